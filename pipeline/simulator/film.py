@@ -1,0 +1,100 @@
+"""Frames of a town from one viewpoint, with the exact box of every vehicle in them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from pipeline.simulator.raster import SCENERY, Canvas, Renderer
+from pipeline.simulator.scenery import Scenery
+from pipeline.simulator.streets import Streets
+from pipeline.simulator.traffic import Trip, drive, park
+from pipeline.simulator.viewpoint import Light, Viewpoint, placement, project
+from topology.arrays import Floats
+from workers.boxes import Image
+
+SKY = (232, 214, 192)
+Region = tuple[slice, slice]
+
+
+@dataclass(frozen=True, slots=True)
+class Town:
+    streets: Streets
+    scenery: Scenery
+    trips: list[Trip]
+
+    @classmethod
+    def build(cls, streets: Streets, seed: int, duration_s: float, per_lane_hour: float, parked_share: float = 0.15) -> Self:
+        scenery_rng, traffic_rng, parking_rng = np.random.default_rng(seed).spawn(3)
+        trips = drive(streets, traffic_rng, duration_s, per_lane_hour) + park(streets, parking_rng, parked_share)
+        return cls(streets, Scenery(streets, scenery_rng), trips)
+
+
+@dataclass(frozen=True, slots=True)
+class Appearance:
+    """One vehicle in one frame."""
+
+    trip: int
+    box: tuple[float, float, float, float]
+    """Its whole outline's box, hidden parts too, cut to the frame."""
+    visible_share: float
+    """The share of that outline which nothing hides."""
+
+
+class Film:
+    def __init__(self, town: Town, viewpoint: Viewpoint, light: Light, size: tuple[int, int], oversampling: int = 2) -> None:
+        self._town, self._size, self._oversampling = town, size, oversampling
+        sky = np.tile(np.array(SKY, np.uint8), (size[1] * oversampling, size[0] * oversampling, 1))
+        self._empty = Canvas.over(sky, SCENERY)
+        town.scenery.draw(Renderer(self._empty, viewpoint, light))
+        self._backdrop = cv2.resize(self._empty.colour, size, interpolation=cv2.INTER_AREA)
+        self._renderer = Renderer(Canvas.over(sky, SCENERY), viewpoint, light)
+        self._projection = viewpoint.projection(*size)
+        self._in_view_s = np.array([self._when_in_view(trip) for trip in town.trips]).reshape(-1, 2)
+
+    def frame(self, time_s: float) -> tuple[Image, list[Appearance]]:
+        """Only the regions that vehicles and their shadows touch are drawn again."""
+        renderer, shown = self._renderer, []
+        for number in np.flatnonzero((self._in_view_s[:, 0] <= time_s) & (time_s <= self._in_view_s[:, 1])).tolist():
+            trip = self._town.trips[number]
+            place = placement(*trip.place_at(time_s))
+            outline, depths = project(self._projection @ place, trip.vehicle.points)
+            shadow, _ = project(self._projection @ renderer.flatten @ place, trip.vehicle.points)
+            region = self._region(np.vstack([outline, shadow]))
+            if depths.min() > 1 and self._backdrop[region].size:
+                renderer.canvas.restore(self._empty, self._finer(region))
+                shown.append((number, trip.vehicle, place, outline, region))
+        for number, vehicle, place, _, _ in shown:
+            renderer.draw(vehicle.mesh, vehicle.texture, number, place)
+        for _, vehicle, place, _, _ in shown:
+            renderer.cast_shadow(vehicle.mesh, place)
+        picture, appearances = self._backdrop.copy(), []
+        for number, _, _, outline, region in shown:
+            fine = renderer.canvas.colour[self._finer(region)]
+            picture[region] = cv2.resize(fine, picture[region].shape[1::-1], interpolation=cv2.INTER_AREA)
+            if pixels := np.count_nonzero(renderer.canvas.owner[self._finer(region)] == number):
+                appearances.append(self._appearance(number, outline, pixels / self._oversampling**2))
+        return picture, appearances
+
+    def _appearance(self, trip: int, outline: Floats, pixels: float) -> Appearance:
+        hull = cv2.convexHull(outline.astype(np.float32))
+        frame = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32) * np.array(self._size, np.float32)
+        area, inside = cv2.intersectConvexConvex(hull, frame)
+        points = (inside if area > 0 else hull).reshape(-1, 2).clip(0, self._size)
+        left, top, right, bottom = np.r_[points.min(0), points.max(0)].tolist()
+        return Appearance(trip, (left, top, right, bottom), min(1.0, pixels / max(cv2.contourArea(hull), 1)))
+
+    def _when_in_view(self, trip: Trip) -> tuple[float, float]:
+        pixels, depths = project(self._projection, np.c_[trip.places[:, :2], np.ones(len(trip.places))])
+        reach = self._size[0] * 2.5 * trip.vehicle.body.length / np.maximum(depths, 1)[:, None]
+        times_s = trip.times_s[(depths > 1) & ((pixels > -reach) & (pixels < self._size + reach)).all(1)]
+        return (times_s[0], times_s[-1]) if len(times_s) else (np.inf, -np.inf)
+
+    def _region(self, pixels: Floats) -> Region:
+        (left, top), (right, bottom) = np.clip([pixels.min(0) - 1, pixels.max(0) + 2], 0, self._size).astype(int)
+        return slice(top, bottom), slice(left, right)
+
+    def _finer(self, region: Region) -> Region:
+        rows, columns = (slice(part.start * self._oversampling, part.stop * self._oversampling) for part in region)
+        return rows, columns

@@ -1,0 +1,73 @@
+"""The two kinds of record in the log. docs/formats.md describes them for other programs."""
+
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from topology.arrays import Embeddings
+
+POSES = ("front", "rear", "left", "right")
+MAX_EMBEDDING_LENGTH = 16_384
+
+Name = Annotated[str, Meta(min_length=1, max_length=1000)]
+UnixSeconds = Annotated[float, Meta(ge=0, le=1e11)]
+"""The upper bound, in the year 5138, catches times given in milliseconds."""
+Pair = tuple[Annotated[float, Meta(ge=-1, le=2)], Annotated[float, Meta(ge=-1, le=2)]]
+"""Fractions of the frame's width and height. A track may stray a little outside it."""
+
+
+class Sighting(Struct, frozen=True, kw_only=True, omit_defaults=True, rename={"vehicle_class": "class"}):
+    """One vehicle's whole pass through one camera."""
+
+    v: Literal[1]
+    id: Name
+    camera: Name
+    start: UnixSeconds
+    end: UnixSeconds
+    path: Annotated[list[Pair], Meta(min_length=2)] | None = None
+    """Where the vehicle met the ground."""
+    path_s: list[float] | None = None
+    """When it was at each point of the path, after `start`."""
+    box_sizes: list[Pair] | None = None
+    vehicle_class: Name | None = None
+    pose: tuple[float, float, float, float] | None = None
+    model: Name | None = None
+    embedding: Annotated[bytes, Meta(max_length=2 * MAX_EMBEDDING_LENGTH)] | None = None
+    thumbnail: bytes | None = None
+
+    def __post_init__(self) -> None:
+        if self.end < self.start:
+            raise ValueError(f"`end` ({self.end}) is before `start` ({self.start})")
+        if self.embedding and not self.model:
+            raise ValueError("an `embedding` needs a `model` that names its space")
+        if self.embedding and (len(self.embedding) % 2 or not np.isfinite(self.looks()).all()):
+            raise ValueError("`embedding` must be base64 of finite, little-endian float16 values")
+
+    def looks(self) -> Embeddings:
+        return np.frombuffer(self.embedding or b"", "<f2").astype(np.float32)
+
+    def moved(self, camera: str, shift_s: float) -> "Sighting":
+        """The sighting that the same footage would have given under another name or clock."""
+        start, rank = round(self.start + shift_s, 3), int(self.id.rpartition("-")[2])
+        end = round(self.end + shift_s, 3)
+        return msgspec.structs.replace(self, id=sighting_id(camera, start, rank), camera=camera, start=start, end=end)
+
+
+class Heartbeat(Struct, frozen=True):
+    """The camera was watched for this span, so a lack of sightings in it means an empty road."""
+
+    camera: str
+    watched_from: float
+    watched_until: float
+    frames_skipped: int = 0
+    """Frames that tracking needed and didn't get."""
+
+
+Record = Sighting | Heartbeat
+
+
+def sighting_id(camera: str, start: float, rank: int) -> str:
+    """`rank` tells apart the tracks that begin in one frame."""
+    return f"{camera}-{round(start * 1000)}-{rank}"

@@ -1,4 +1,4 @@
-"""Boxes are rows of left, top, right, bottom, in pixels of the frame they were found in."""
+"""Boxes are rows of left, top, right, bottom. Engines and the tracker give them as fractions of the frame."""
 
 from dataclasses import dataclass
 
@@ -50,4 +50,4 @@ def intersections(first: Boxes, second: Boxes) -> NDArray[np.float64]:
 def overlaps(first: Boxes, second: Boxes) -> NDArray[np.float64]:
     """Intersection over union of each of the first boxes with each of the second."""
     shared = intersections(first, second)
-    return shared / (areas(first)[:, None] + areas(second) - shared + 1e-9)
+    return shared / (areas(first)[:, None] + areas(second) - shared + 1e-12)

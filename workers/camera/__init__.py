@@ -1,0 +1,1 @@
+"""The camera worker: from frames, through tracks, to one sighting per vehicle."""

@@ -1,0 +1,86 @@
+"""Which tracks are a vehicle's pass, and the sighting that each becomes."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from topology.arrays import Floats
+from topology.sighting import Sighting, sighting_id
+from workers.boxes import areas, centres, sizes
+from workers.camera.crops import Crop
+from workers.camera.tracker import Track
+from workers.camera.trail import boxes_at, simplified
+from workers.engines.engine import Descriptions, Engine
+
+MIN_AREA = 0.03**2
+"""The share of the frame that a vehicle must fill at some moment. Smaller ones come and go, and would count twice."""
+MIN_TRAVEL = 0.8
+"""In the vehicle's own widths or heights. Being half hidden shifts a parked vehicle's box by less."""
+PATH_TOLERANCE, MAX_PATH_POINTS = 0.1, 32
+THUMBNAIL_PX = 48
+"""A plate is then at most a dozen pixels wide."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pass:
+    track: Track
+    crops: list[Crop]
+
+
+def is_a_pass(track: Track) -> bool:
+    """Flickers, specks and parked vehicles are not."""
+    return track.confirmed and is_travel(_driven(track))
+
+
+def is_travel(trail: Floats) -> bool:
+    boxes = trail[:, 1:]
+    travel = np.hypot(*(np.ptp(centres(boxes), axis=0) / np.percentile(sizes(boxes), 60, axis=0)))
+    return bool(areas(boxes).max() >= MIN_AREA and travel >= MIN_TRAVEL)
+
+
+def sighting_of(passed: Pass, described: Descriptions, camera: str, origin_s: float, engine: Engine) -> Sighting:
+    track, weights = passed.track, np.array([crop.quality for crop in passed.crops])
+    trail = simplified(_driven(track), PATH_TOLERANCE, MAX_PATH_POINTS)
+    embedding = weights @ described.embeddings
+    front, rear, left, right = np.average(described.poses, axis=0, weights=weights).round(3).tolist()
+    start = round(origin_s + track.born[0], 3)
+    return Sighting(
+        v=1,
+        id=sighting_id(camera, start, track.born[1]),
+        camera=camera,
+        start=start,
+        end=round(origin_s + float(trail[-1, 0]), 3),
+        path=_pairs(np.c_[centres(trail[:, 1:])[:, 0], trail[:, 4]]),
+        path_s=(trail[:, 0] - trail[0, 0]).round(3).tolist(),
+        box_sizes=_pairs(sizes(trail[:, 1:])),
+        vehicle_class=engine.classes[int(track.class_votes.argmax())],
+        pose=(front, rear, left, right),
+        model=engine.model,
+        embedding=(embedding / np.linalg.norm(embedding)).astype("<f2").tobytes(),
+        thumbnail=_thumbnail(passed.crops[int(weights.argmax())]),
+    )
+
+
+def trail_of(sighting: Sighting) -> Floats:
+    """The trail, in Unix time, of a sighting that a camera worker made."""
+    feet, extents = np.array(sighting.path), np.array(sighting.box_sizes)
+    return np.c_[sighting.start + np.array(sighting.path_s), feet - extents * (0.5, 1), feet + extents * (0.5, 0)]
+
+
+def _driven(track: Track) -> Floats:
+    """The trail, up to the moment when the vehicle parked, if it did."""
+    trail, stopped_s = np.array(track.trail), np.array([track.standing_since_s])
+    return (
+        np.r_[trail[trail[:, 0] < stopped_s], np.c_[stopped_s, boxes_at(trail, stopped_s)]] if track.parked else trail
+    )
+
+
+def _pairs(rows: Floats) -> list[tuple[float, float]]:
+    return [(x, y) for x, y in rows.round(4).tolist()]
+
+
+def _thumbnail(crop: Crop) -> bytes:
+    width, height = (max(1, round(THUMBNAIL_PX * min(1, share))) for share in (crop.aspect, 1 / crop.aspect))
+    small = cv2.resize(crop.picture, (width, height), interpolation=cv2.INTER_AREA)
+    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80, cv2.IMWRITE_JPEG_OPTIMIZE, 1])[1].tobytes()

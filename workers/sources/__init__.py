@@ -1,0 +1,1 @@
+"""Sources turn video into timed frames."""

@@ -56,7 +56,9 @@ class RouteTable:
     def candidates(self, window: Window, looks: Embeddings, open_rows: Mask) -> Candidates:
         """Chosen by route and time, never by looks: a vehicle's other side is often far down that ranking."""
         rows, by_target = np.flatnonzero(open_rows), np.argsort(self.targets, kind="stable")
-        first, last = (np.searchsorted(self.targets[by_target], window.entries[rows], side) for side in ("left", "right"))
+        first, last = (
+            np.searchsorted(self.targets[by_target], window.entries[rows], side) for side in ("left", "right")
+        )
         arrivals, places = _ranges(first, last)
         routes, ends_s = by_target[places], window.ends_s[rows[arrivals]]
         least_s, most_s = self.spans_s[routes].T

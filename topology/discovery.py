@@ -43,7 +43,7 @@ def discover(window: Window, looks: Embeddings, spread: float, gates: Gates, hin
                 needed[np.ix_(gates.by_camera.get(hint.source, []), plausible)] = MIN_HINTED_SIGMAS
         counts = _surplus(tally, needed) / EVIDENCE_PER_LINK * len(blocks) / len(sampled)
         for source in np.flatnonzero(counts.sum(1) >= MIN_LINKS).tolist():
-            most = 0.8 * min(len(arrivals), np.count_nonzero(window.exits == source))
+            most = 0.8 * min(len(arrivals), int((window.exits == source).sum()))
             travel_counts = counts[source] * min(1, most / counts[source].sum())
             yield Route(source, target, travel_counts, min(FIRST_GUESS_SIGMAS * spread, 0.8))
 
@@ -55,18 +55,24 @@ def _surplus(tally: Floats, needed_sigmas: Floats) -> Floats:
     variance = max(squares.sum() / (pairs.sum() + 1) - usual**2, 0.05)
     surplus = np.zeros_like(pairs)
     for width in WIDTHS_BINS:
-        near_pairs, near_evidence = (width * uniform_filter1d(each, width, mode="constant") for each in (pairs, evidence))
+        near_pairs, near_evidence = (
+            width * uniform_filter1d(each, width, mode="constant") for each in (pairs, evidence)
+        )
         # Two gates may look alike at every delay, so the other delays set the level.
         other_pairs = pairs.sum(1, keepdims=True) - near_pairs + 20
         level = (evidence.sum(1, keepdims=True) - near_evidence + 20 * usual) / other_pairs
-        noise = np.sqrt((near_pairs + 10) * variance * np.maximum(level / max(usual, 1e-9), 1) * (1 + near_pairs / other_pairs))
+        noise = np.sqrt(
+            (near_pairs + 10) * variance * np.maximum(level / max(usual, 1e-9), 1) * (1 + near_pairs / other_pairs)
+        )
         significant = maximum_filter1d(near_evidence - near_pairs * level > needed_sigmas * noise, width // 2)
         surplus = np.maximum(surplus, significant * (near_evidence - near_pairs * level) / width)
     return surplus
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
-def _count(tally: Floats, sigmas: Embeddings, arrivals_s: Floats, departures_s: Floats, exits: Indices, bin_of_step: Indices) -> None:
+def _count(
+    tally: Floats, sigmas: Embeddings, arrivals_s: Floats, departures_s: Floats, exits: Indices, bin_of_step: Indices
+) -> None:
     """Add each pair to its exit and travel time: one for the pair, its evidence, and the square of that."""
     for row in range(len(arrivals_s)):
         for column in range(len(departures_s)):

@@ -56,7 +56,9 @@ class CameraGraph:
         for route in later.routes:
             known = routes.get((route.source, route.target))
             routes[route.source, route.target] = known.plus(route) if known else route
-        return CameraGraph(list(routes.values()), self.passes_for(len(later.passes)) + later.passes, later.chance_spread)
+        return CameraGraph(
+            list(routes.values()), self.passes_for(len(later.passes)) + later.passes, later.chance_spread
+        )
 
     def network(self, crossings: set[tuple[int, int]]) -> nx.DiGraph:
         """Gates joined by routes, and by the (entry, exit) crossings of each camera, with their usual `seconds`."""

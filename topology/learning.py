@@ -73,7 +73,10 @@ def learn(earlier: CameraGraph, window: Window, gates: Gates, hints: list[Hint])
 def _counted(routes: list[Route], pairs: Candidates, probabilities: Floats) -> list[Route]:
     counts = np.bincount(pairs.routes * BINS + pairs.bins, probabilities, len(routes) * BINS).reshape(-1, BINS) + 1e-9
     similarity = np.bincount(pairs.routes, probabilities * pairs.similarity, len(routes)) / counts.sum(1)
-    return [Route(route.source, route.target, row, mean) for route, row, mean in zip(routes, counts, similarity.tolist(), strict=True)]
+    return [
+        Route(route.source, route.target, row, mean)
+        for route, row, mean in zip(routes, counts, similarity.tolist(), strict=True)
+    ]
 
 
 def _doubt_skips(graph: CameraGraph, crossings: set[tuple[int, int]]) -> CameraGraph:

@@ -42,13 +42,19 @@ class Window:
 
     def since(self, time_s: float) -> "Window":
         first = np.searchsorted(self.ends_s, time_s)
-        return Window(self.ids[first:], self.ends_s[first:], self.entries[first:], self.exits[first:], self.looks[first:])
+        return Window(
+            self.ids[first:], self.ends_s[first:], self.entries[first:], self.exits[first:], self.looks[first:]
+        )
 
-    def rows_between(self, by_gate: Indices, gates: Indices, from_s: Floats, until_s: Floats) -> tuple[Indices, Indices, Indices]:
+    def rows_between(
+        self, by_gate: Indices, gates: Indices, from_s: Floats, until_s: Floats
+    ) -> tuple[Indices, Indices, Indices]:
         """An order of the rows, and in it the first and last + 1 that used each gate in each span of time."""
         order = np.argsort(by_gate, kind="stable")
         keys = by_gate[order] * len(self) + order
-        first, last = (np.searchsorted(keys, gates * len(self) + np.searchsorted(self.ends_s, at)) for at in (from_s, until_s))
+        first, last = (
+            np.searchsorted(keys, gates * len(self) + np.searchsorted(self.ends_s, at)) for at in (from_s, until_s)
+        )
         return order, first, last
 
     def arrivals_per_s(self, chosen: Mask) -> Floats:

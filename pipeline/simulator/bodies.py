@@ -78,7 +78,9 @@ def solids(body: Body) -> Mesh:
         rider = [ellipsoid((-0.12, 0, 1.15), (0.24, half * 0.88, 0.4)), ellipsoid((-0.03, 0, 1.63), (0.16, 0.14, 0.16))]
         return Mesh.join(frame + legs + rider)
     x, y, z = _mirror(body)
-    parts = [_shell(body)] + [box((x - 0.05, side * y - 0.1, z - 0.07), (x + 0.05, side * y + 0.1, z + 0.07)) for side in (1, -1)]
+    parts = [_shell(body)] + [
+        box((x - 0.05, side * y - 0.1, z - 0.07), (x + 0.05, side * y + 0.1, z + 0.07)) for side in (1, -1)
+    ]
     if body.cargo_height:
         parts.append(box((-front, -half, 0.95), (body.cabin[0] - 0.1, half, body.cargo_height)))
         parts.append(box((-front + 0.05, -half * 0.85, 0.45), (body.cabin[0], half * 0.85, 0.95)))
@@ -137,6 +139,12 @@ def _shell(body: Body) -> Mesh:
     for x, top, share in stations[2:] if body.cargo_height else stations:
         half, shoulder, floor = share * body.width / 2, min(belt, top - 0.08), 0.7 * body.wheel_radius
         eaves = half * (0.95 - lean * max(0, top - belt) / (roof - belt))
-        side = [(half * 0.94, floor), (half, (floor + shoulder) / 2), (half * 0.98, shoulder), (eaves, top - 0.05), (eaves * 0.8, top)]
+        side = [
+            (half * 0.94, floor),
+            (half, (floor + shoulder) / 2),
+            (half * 0.98, shoulder),
+            (eaves, top - 0.05),
+            (eaves * 0.8, top),
+        ]
         rings.append([(x, y, z) for y, z in [*side, (0, top + 0.025), *((-y, z) for y, z in reversed(side))]])
     return loft(np.array(rings))

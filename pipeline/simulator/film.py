@@ -1,20 +1,22 @@
 """Frames of a town from one viewpoint, with the exact box of every vehicle in them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import cv2
 import numpy as np
 
+from pipeline.simulator.mesh import unit
 from pipeline.simulator.raster import SCENERY, Canvas, Renderer
-from pipeline.simulator.scenery import Scenery
-from pipeline.simulator.streets import Streets
+from pipeline.simulator.scenery import Scenery, signal_lamp
+from pipeline.simulator.streets import HEADINGS, Lane, Streets
 from pipeline.simulator.traffic import Trip, drive, park
 from pipeline.simulator.viewpoint import Light, Viewpoint, placement, project
 from topology.arrays import Floats
 from workers.boxes import Image
 
-SKY = (232, 214, 192)
+SKY, GREEN, RED = (232, 214, 192), (130, 255, 60), (50, 50, 255)
 Region = tuple[slice, slice]
 
 
@@ -25,7 +27,9 @@ class Town:
     trips: list[Trip]
 
     @classmethod
-    def build(cls, streets: Streets, seed: int, duration_s: float, per_lane_hour: float, parked_share: float = 0.15) -> Self:
+    def build(
+        cls, streets: Streets, seed: int, duration_s: float, per_lane_hour: float, parked_share: float = 0.15
+    ) -> Self:
         scenery_rng, traffic_rng, parking_rng = np.random.default_rng(seed).spawn(3)
         trips = drive(streets, traffic_rng, duration_s, per_lane_hour) + park(streets, parking_rng, parked_share)
         return cls(streets, Scenery(streets, scenery_rng), trips)
@@ -43,14 +47,17 @@ class Appearance:
 
 
 class Film:
-    def __init__(self, town: Town, viewpoint: Viewpoint, light: Light, size: tuple[int, int], oversampling: int = 2) -> None:
-        self._town, self._size, self._oversampling = town, size, oversampling
+    def __init__(
+        self, town: Town, viewpoint: Viewpoint, light: Light, size: tuple[int, int], oversampling: int = 2
+    ) -> None:
+        self._town, self.size, self._oversampling = town, size, oversampling
         sky = np.tile(np.array(SKY, np.uint8), (size[1] * oversampling, size[0] * oversampling, 1))
         self._empty = Canvas.over(sky, SCENERY)
         town.scenery.draw(Renderer(self._empty, viewpoint, light))
-        self._backdrop = cv2.resize(self._empty.colour, size, interpolation=cv2.INTER_AREA)
+        self._backdrop = cv2.resize(self._empty.colour, size, interpolation=cv2.INTER_AREA).view(np.uint8)
         self._renderer = Renderer(Canvas.over(sky, SCENERY), viewpoint, light)
         self._projection = viewpoint.projection(*size)
+        self._lamps = [lamp for lane in town.streets.approaches() for lamp in self._lamps_in_view(lane, viewpoint)]
         self._in_view_s = np.array([self._when_in_view(trip) for trip in town.trips]).reshape(-1, 2)
 
     def frame(self, time_s: float) -> tuple[Image, list[Appearance]]:
@@ -75,24 +82,45 @@ class Film:
             picture[region] = cv2.resize(fine, picture[region].shape[1::-1], interpolation=cv2.INTER_AREA)
             if pixels := np.count_nonzero(renderer.canvas.owner[self._finer(region)] == number):
                 appearances.append(self._appearance(number, outline, pixels / self._oversampling**2))
+        for lane, green, centre, radius in self._lamps:
+            if self._town.streets.is_green(lane, time_s) == green:
+                cv2.circle(picture, centre, radius, GREEN if green else RED, cv2.FILLED, cv2.LINE_AA)
         return picture, appearances
+
+    def truth(self, time_s: float, appearances: list[Appearance]) -> list[list[float]]:
+        """Rows of time, box as fractions of the frame, trip and visible share, for the vehicles that aren't parked."""
+        return [
+            [time_s, *np.divide(each.box, np.tile(self.size, 2)), each.trip, each.visible_share]
+            for each in appearances
+            if not self._town.trips[each.trip].parked
+        ]
+
+    def _lamps_in_view(self, lane: Lane, viewpoint: Viewpoint) -> Iterator[tuple[Lane, bool, tuple[int, int], int]]:
+        for green in (True, False):
+            lamp = signal_lamp(self._town.streets, lane, green=green)
+            (pixel, above), (depth_m, _) = project(self._projection, lamp + np.array([(0, 0, 0), (0, 0, 0.14)]))
+            faces_us = np.dot(unit(lamp - viewpoint.eye)[:2], HEADINGS[lane.heading]) > 0.4
+            if faces_us and depth_m > 1 and (pixel >= 0).all() and (pixel < self.size).all():
+                column, row = (pixel * self._oversampling).astype(int)
+                if self._empty.nearness[row, column] * (depth_m - 1) < 1:
+                    yield lane, green, (round(pixel[0]), round(pixel[1])), round(pixel[1] - above[1])
 
     def _appearance(self, trip: int, outline: Floats, pixels: float) -> Appearance:
         hull = cv2.convexHull(outline.astype(np.float32))
-        frame = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32) * np.array(self._size, np.float32)
+        frame = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32) * np.array(self.size, np.float32)
         area, inside = cv2.intersectConvexConvex(hull, frame)
-        points = (inside if area > 0 else hull).reshape(-1, 2).clip(0, self._size)
+        points = (inside if area > 0 else hull).reshape(-1, 2).clip(0, self.size)
         left, top, right, bottom = np.r_[points.min(0), points.max(0)].tolist()
         return Appearance(trip, (left, top, right, bottom), min(1.0, pixels / max(cv2.contourArea(hull), 1)))
 
     def _when_in_view(self, trip: Trip) -> tuple[float, float]:
         pixels, depths = project(self._projection, np.c_[trip.places[:, :2], np.ones(len(trip.places))])
-        reach = self._size[0] * 2.5 * trip.vehicle.body.length / np.maximum(depths, 1)[:, None]
-        times_s = trip.times_s[(depths > 1) & ((pixels > -reach) & (pixels < self._size + reach)).all(1)]
+        reach = self.size[0] * 2.5 * trip.vehicle.body.length / np.maximum(depths, 1)[:, None]
+        times_s = trip.times_s[(depths > 1) & ((pixels > -reach) & (pixels < self.size + reach)).all(1)]
         return (times_s[0], times_s[-1]) if len(times_s) else (np.inf, -np.inf)
 
     def _region(self, pixels: Floats) -> Region:
-        (left, top), (right, bottom) = np.clip([pixels.min(0) - 1, pixels.max(0) + 2], 0, self._size).astype(int)
+        (left, top), (right, bottom) = np.clip([pixels.min(0) - 1, pixels.max(0) + 2], 0, self.size).astype(int)
         return slice(top, bottom), slice(left, right)
 
     def _finer(self, region: Region) -> Region:

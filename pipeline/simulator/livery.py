@@ -168,13 +168,22 @@ def _windows(painter: _Painter, body: Body, model: np.random.Generator) -> None:
     painter.patch(Face.FRONT, (-half, half), (sill, lintel), GLASS)
     if not body.cargo_height:
         painter.patch(Face.TOP, (rear_base + 0.03, roof_rear - 0.03), (-half * 0.92, half * 0.92), GLASS)
-        painter.patch(Face.REAR, (-half * 0.92, half * 0.92), (sill + (0.6 if body.kind == "bus" else 0.04), lintel), GLASS)
+        painter.patch(
+            Face.REAR, (-half * 0.92, half * 0.92), (sill + (0.6 if body.kind == "bus" else 0.04), lintel), GLASS
+        )
     if body.kind == "van":
         rear_base = roof_rear = roof_front - 0.8
     inset = model.uniform(0.12, 0.35)
-    outline = [(rear_base + inset, sill), (front_base - 0.18, sill), (roof_front - 0.05, lintel), (roof_rear + inset / 2, lintel)]
+    outline = [
+        (rear_base + inset, sill),
+        (front_base - 0.18, sill),
+        (roof_front - 0.05, lintel),
+        (roof_rear + inset / 2, lintel),
+    ]
     painter.polygon(Face.SIDE, outline, GLASS)
-    for pillar in np.arange(roof_front - model.uniform(0.65, 0.85), roof_rear + 0.2, -1.25 if body.kind == "bus" else -0.95):
+    for pillar in np.arange(
+        roof_front - model.uniform(0.65, 0.85), roof_rear + 0.2, -1.25 if body.kind == "bus" else -0.95
+    ):
         painter.patch(Face.SIDE, (pillar - 0.04, pillar + 0.04), (sill, lintel), (62, 62, 62, 60))
         painter.patch(Face.SIDE, (pillar + 0.08, pillar + 0.24), (body.belt - 0.13, body.belt - 0.11), TRIM)
     if body.kind == "bus":

@@ -76,7 +76,9 @@ def box(low: ArrayLike, high: ArrayLike) -> Mesh:
 def ellipsoid(centre: ArrayLike, radii: ArrayLike, detail: int = 8) -> Mesh:
     latitude = np.linspace(-1.35, 1.35, detail * 3 // 4)[:, None]
     longitude = np.linspace(0, 2 * np.pi, detail, endpoint=False)
-    sphere = np.broadcast_arrays(np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude))
+    sphere = np.broadcast_arrays(
+        np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)
+    )
     return loft(np.stack(sphere, axis=-1) * np.asarray(radii) + np.asarray(centre))
 
 

@@ -26,11 +26,17 @@ class Portrait:
     """Shares of front, rear, left and right."""
 
 
-def portray(vehicle: Vehicle, backdrop: Image, bearing_rad: float, elevation_rad: float, distance_m: float, light: Light) -> Portrait:
+def portray(
+    vehicle: Vehicle, backdrop: Image, bearing_rad: float, elevation_rad: float, distance_m: float, light: Light
+) -> Portrait:
     """Seen from `bearing_rad` anticlockwise of straight ahead. The vehicle fills about four fifths of the backdrop."""
     body, (height, width) = vehicle.body, backdrop.shape[:2]
     level_m = distance_m * np.cos(elevation_rad)
-    eye = (level_m * np.cos(bearing_rad), level_m * np.sin(bearing_rad), body.height / 2 + distance_m * np.sin(elevation_rad))
+    eye = (
+        level_m * np.cos(bearing_rad),
+        level_m * np.sin(bearing_rad),
+        body.height / 2 + distance_m * np.sin(elevation_rad),
+    )
     target = (0.0, 0.0, body.height / 2)
     unzoomed, _ = project(Viewpoint(eye, target, 90).projection(width, height), vehicle.points)
     reach = np.abs(unzoomed / (width / 2, height / 2) - 1).max()

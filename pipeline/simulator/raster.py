@@ -27,7 +27,9 @@ class Canvas:
 
     @classmethod
     def over(cls, backdrop: Image, owner: int) -> Self:
-        return cls(backdrop.copy(), np.zeros(backdrop.shape[:2], np.float32), np.full(backdrop.shape[:2], owner, np.int16))
+        return cls(
+            backdrop.copy(), np.zeros(backdrop.shape[:2], np.float32), np.full(backdrop.shape[:2], owner, np.int16)
+        )
 
     def restore(self, clean: Self, region: tuple[slice, slice]) -> None:
         self.colour[region] = clean.colour[region]
@@ -81,7 +83,9 @@ def _shade(corners: Floats, normals: Floats, eye: Floats, to_sun: Floats, sun: f
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
-def _edges(triangle: Floats, matrix: Floats, width: int, height: int, seen: Floats, edges: Floats) -> tuple[int, int, int, int]:
+def _edges(
+    triangle: Floats, matrix: Floats, width: int, height: int, seen: Floats, edges: Floats
+) -> tuple[int, int, int, int]:
     """Fill `edges` so that edges @ (column, row, 1) gives each corner's weight over the depth.
 
     Returns the pixels to visit: none if the triangle faces away. Homogeneous coordinates spare us

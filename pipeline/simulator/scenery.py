@@ -1,23 +1,33 @@
 """What stands still: the road and its markings, pavements, buildings, trees and posts."""
 
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 
 import cv2
 import numpy as np
 
 from pipeline.simulator.mesh import Mesh, box, ellipsoid, panel
 from pipeline.simulator.raster import GROUND, SCENERY, Renderer
-from pipeline.simulator.streets import LANE_M, PAVEMENT_M, Lane, Streets
+from pipeline.simulator.streets import HEADINGS, LANE_M, PAVEMENT_M, Lane, Streets
 from topology.arrays import Floats
 from workers.boxes import Image
 
 GROUND_PX_PER_M = 10
 WALL_PX_PER_M = 16
 STOREY_M, BAY_M = 3.2, 2.8
-WALLS = ((88, 104, 156), (168, 192, 208), (150, 152, 156), (108, 136, 178), (198, 208, 212), (84, 92, 122), (160, 168, 150))
+WALLS = (
+    (88, 104, 156),
+    (168, 192, 208),
+    (150, 152, 156),
+    (108, 136, 178),
+    (198, 208, 212),
+    (84, 92, 122),
+    (160, 168, 150),
+)
 _LEAVES, _BARK, _METAL = (1, 1), (1, 5), (1, 9)
-_SWATCHES = np.repeat(np.array([[(44, 104, 62, 0)], [(44, 58, 74, 0)], [(78, 76, 72, 60)]], np.uint8), 4, axis=0).repeat(4, axis=1)
+_SWATCHES = np.repeat(
+    np.array([[(44, 104, 62, 0)], [(44, 58, 74, 0)], [(78, 76, 72, 60)]], np.uint8), 4, axis=0
+).repeat(4, axis=1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +42,7 @@ class Scenery:
         blocks = product(range(-1, streets.columns), range(-1, streets.rows))
         self._props = [building for block in blocks for building in _buildings(streets, block, rng)]
         self._props += [prop for lane in _kerbs(streets) for prop in _furniture(streets, lane, rng)]
+        self._props += [_signal_post(streets, lane) for lane in streets.approaches()]
 
     def draw(self, renderer: Renderer) -> None:
         for prop in self._props:
@@ -82,9 +93,13 @@ class _Ground:
         return (points - self._low) * GROUND_PX_PER_M
 
     def _strip(self, lane: Lane, before_m: tuple[float, float], right_m: tuple[float, float], grey: float) -> None:
-        first, second = (self._texels(self._streets.beside(lane, *corner)) for corner in zip(before_m, right_m, strict=True))
+        first, second = (
+            self._texels(self._streets.beside(lane, *corner)) for corner in zip(before_m, right_m, strict=True)
+        )
         (left, top), (right, bottom) = np.sort([first, second], axis=0).round().clip(0).astype(int)
-        cv2.rectangle(self._texture, (left, top), (max(left, right - 1), max(top, bottom - 1)), (grey, grey, grey + 1, 0), -1)
+        cv2.rectangle(
+            self._texture, (left, top), (max(left, right - 1), max(top, bottom - 1)), (grey, grey, grey + 1, 0), -1
+        )
 
     def _wear(self, lane: Lane, asphalt: float, paving: float, rng: np.random.Generator) -> None:
         streets = self._streets
@@ -96,7 +111,9 @@ class _Ground:
             grey = asphalt + rng.uniform(-14, 10)
             self._strip(lane, (before_m, before_m + rng.uniform(1, 8)), (right_m, right_m + rng.uniform(0.6, 2)), grey)
         for before_m in np.arange(*along, 1.6).tolist():
-            self._strip(lane, (before_m, before_m + 0.1), (streets.kerb_m + 0.3, streets.kerb_m + PAVEMENT_M + 1.5), paving - 18)
+            self._strip(
+                lane, (before_m, before_m + 0.1), (streets.kerb_m + 0.3, streets.kerb_m + PAVEMENT_M + 1.5), paving - 18
+            )
 
     def _markings(self, lane: Lane) -> None:
         streets, white = self._streets, 215
@@ -106,7 +123,9 @@ class _Ground:
         for index, before_m in product(range(1, streets.lanes), np.arange(stop_m, start_m - 3, 7.0).tolist()):
             self._strip(lane, (before_m, before_m + 3), (index * LANE_M - 0.08, index * LANE_M + 0.08), white)
         self._strip(lane, (stop_m - 0.4, stop_m), (0, edge_m), white)
-        for near_m, right_m in product((stop_m - 4.4, start_m + 1.4), np.arange(0.3, streets.kerb_m - 0.5, 1.1).tolist()):
+        for near_m, right_m in product(
+            (stop_m - 4.4, start_m + 1.4), np.arange(0.3, streets.kerb_m - 0.5, 1.1).tolist()
+        ):
             self._strip(lane, (near_m, near_m + 3), (right_m, right_m + 0.5), white)
 
 
@@ -117,7 +136,7 @@ def _buildings(streets: Streets, block: tuple[int, int], rng: np.random.Generato
     buildings = []
     for axis, across_m in product((0, 1), (0, side_m - depth_m)):
         cuts_m = np.linspace(axis * depth_m, side_m - axis * depth_m, 7 - 2 * axis)
-        for first_m, last_m in zip(cuts_m, cuts_m[1:], strict=False):
+        for first_m, last_m in pairwise(cuts_m):
             if rng.random() < 0.9:
                 corners = np.roll([[first_m, across_m], [last_m, across_m + depth_m]], axis, axis=1)
                 buildings.append(_building(low + corners, rng))
@@ -152,16 +171,39 @@ def _facade(storeys: int, rng: np.random.Generator) -> Image:
     return _mottle(facade, rng, {24: 5, 2: 4})
 
 
+def signal_lamp(streets: Streets, lane: Lane, *, green: bool) -> Floats:
+    return np.r_[streets.beside(lane, streets.clearance_m - 0.6, streets.kerb_m - 2), 4.05 if green else 4.75]
+
+
+def _signal_post(streets: Streets, lane: Lane) -> Prop:
+    head = (signal_lamp(streets, lane, green=True) + signal_lamp(streets, lane, green=False)) / 2
+    head[:2] += 0.2 * np.array(HEADINGS[lane.heading])
+    top = np.r_[streets.beside(lane, streets.clearance_m - 0.8, streets.kerb_m + 0.5), 5.1]
+    parts = [
+        box(top * (1, 1, 0) - (0.08, 0.08, 0), top + 0.08),
+        box(np.minimum(top, head + (0, 0, 9)) - 0.05, np.maximum(top, head) + 0.05),
+        box(head - (0.19, 0.19, 0.6), head + (0.19, 0.19, 0.6)),
+    ]
+    return Prop(Mesh.join(parts).in_colour_of(_METAL), _SWATCHES)
+
+
 def _furniture(streets: Streets, lane: Lane, rng: np.random.Generator) -> list[Prop]:
     """Street lamps and trees along one kerb."""
     props = []
-    for number, before_m in enumerate(np.arange(streets.clearance_m, streets.block_m - streets.clearance_m, 14.0).tolist()):
+    for number, before_m in enumerate(
+        np.arange(streets.clearance_m + 14, streets.block_m - streets.clearance_m, 14.0).tolist(), 1
+    ):
         foot = np.r_[streets.beside(lane, before_m, streets.kerb_m + (1.6 if number % 2 else 0.6)), 0]
         if number % 2 == 0:
-            post = [box(foot + (-0.07, -0.07, 0), foot + (0.07, 0.07, 4.6)), ellipsoid(foot + (0, 0, 4.7), (0.25, 0.25, 0.2))]
+            post = [
+                box(foot + (-0.07, -0.07, 0), foot + (0.07, 0.07, 4.6)),
+                ellipsoid(foot + (0, 0, 4.7), (0.25, 0.25, 0.2)),
+            ]
             props.append(Prop(Mesh.join(post).in_colour_of(_METAL), _SWATCHES))
         elif rng.random() < 0.75:
-            clumps = [ellipsoid(foot + (0, 0, 3.8) + rng.normal(0, 0.5, 3), rng.uniform(0.4, 0.8, 3), 7) for _ in range(16)]
+            clumps = [
+                ellipsoid(foot + (0, 0, 3.8) + rng.normal(0, 0.5, 3), rng.uniform(0.4, 0.8, 3), 7) for _ in range(16)
+            ]
             trunk = box(foot + (-0.12, -0.12, 0), foot + (0.12, 0.12, 3.4)).in_colour_of(_BARK)
             props.append(Prop(Mesh.join([trunk, Mesh.join(clumps).in_colour_of(_LEAVES)]), _SWATCHES))
     return props

@@ -85,7 +85,9 @@ class Streets:
     def course(self, lane: Lane, following: Lane | None) -> Floats:
         """Points along a lane, then across its junction to the start of the following one."""
         right_m = (self.lanes - lane.index - 0.5) * LANE_M
-        start, stop = (self.beside(lane, before, right_m) for before in (self.block_m - self.clearance_m, self.clearance_m))
+        start, stop = (
+            self.beside(lane, before, right_m) for before in (self.block_m - self.clearance_m, self.clearance_m)
+        )
         if following is None:
             return np.array([start, stop])
         end = self.beside(following, self.block_m - self.clearance_m, right_m)

@@ -61,7 +61,8 @@ class _Driver:
     def trip(self) -> Trip:
         times_s, at_m = np.array(self.history).T
         front, rear = (
-            np.array([np.interp(at_m + axle, self.course_m, axis) for axis in self.course.T]) for axle in self.vehicle.body.axles
+            np.array([np.interp(at_m + axle, self.course_m, axis) for axis in self.course.T])
+            for axle in self.vehicle.body.axles
         )
         east, north = front - rear
         return Trip(self.vehicle, times_s, np.c_[(front + rear).T / 2, np.unwrap(np.arctan2(north, east))])
@@ -134,7 +135,9 @@ def _step(streets: Streets, queues: dict[Lane, list[_Driver]], time_s: float) ->
                 queues[driver.lanes[driver.leg]].append(driver)
 
 
-def _acceleration(streets: Streets, queues: dict[Lane, list[_Driver]], driver: _Driver, leader: _Driver | None, time_s: float) -> float:
+def _acceleration(
+    streets: Streets, queues: dict[Lane, list[_Driver]], driver: _Driver, leader: _Driver | None, time_s: float
+) -> float:
     lane, speed, wanted = driver.lanes[driver.leg], driver.speed, driver.wanted_speed
     obstacles = [(driver.gap_to(leader, driver.leg), leader.speed)] if leader else []
     if streets.has_signal(lane):

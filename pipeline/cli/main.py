@@ -1,0 +1,69 @@
+"""The `crosscam` command, and how it ends when something is wrong."""
+
+import io
+import signal
+import sys
+from importlib.metadata import version
+from typing import Annotated, Any, NoReturn
+
+import typer
+from typer.core import TyperGroup
+
+from pipeline.cli import runs, train, vision
+from pipeline.console import say
+from workers.errors import InputError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            _leave(BAD_INPUT, f"Error: {error}")
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            _leave(
+                BAD_INPUT,
+                f"Error: {error.filename}: {error.strerror}. Check the path." if error.filename else f"Error: {error}",
+            )
+        except KeyboardInterrupt:
+            resumes = ctx.invoked_subcommand in ("demo", "run", "replay", "train")
+            _leave(INTERRUPTED, "Stopped. The same command carries on from here." if resumes else "Stopped.")
+
+
+def _leave(status: int, message: str) -> NoReturn:
+    say(message)
+    raise typer.Exit(status)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"crosscam {version('crosscam')}")
+        raise typer.Exit
+
+
+app = typer.Typer(
+    cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+app.add_typer(runs.app)
+app.add_typer(vision.app)
+app.add_typer(train.app, name="train")
+
+
+@app.callback()
+def crosscam(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Follow vehicles from camera to camera, without number plates. Start with `crosscam demo`."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    app()

@@ -1,0 +1,109 @@
+"""The commands that make and read runs."""
+
+import sys
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline.cli.options import Cores, Out, Weights, Zone, start_engine
+from pipeline.console import say
+from workers.errors import InputError
+
+app = typer.Typer()
+
+
+class Export(StrEnum):
+    SIGHTINGS = "sightings"
+    JOURNEYS = "journeys"
+
+
+@app.command()
+def demo(
+    out: Out = Path("crosscam-demo"),
+    no_serve: Annotated[bool, typer.Option("--no-serve", help="Exit when done, as this version always does.")] = False,
+    seed: Annotated[int, typer.Option(min=0, help="Another number gives other traffic.")] = 0,
+    minutes: Annotated[float, typer.Option(min=0.5, max=60, help="How much footage each camera films.")] = 4,
+    cores: Cores = None,
+    weights: Weights = None,
+) -> None:
+    """Film a simulated street with four cameras, and follow its vehicles from one to the next."""
+    from pipeline.runs.demo import run_demo
+
+    run_demo(out, seed, minutes * 60, *start_engine(weights, cores))
+
+
+@app.command()
+def run(
+    sources: Annotated[
+        list[str], typer.Argument(metavar="SOURCE...", help="Videos, folders of them, or one site.yaml.")
+    ],
+    out: Out,
+    from_time: Annotated[
+        str | None, typer.Option("--from", metavar="TIME", help="Skip to here: 90s, 10m, 07:15 or 2026-03-02T07:15.")
+    ] = None,
+    until_time: Annotated[str | None, typer.Option("--until", metavar="TIME", help="Stop here.")] = None,
+    zone: Zone = None,
+    annotate: Annotated[bool, typer.Option("--annotate", help="Also write videos that show each sighting.")] = False,
+    cores: Cores = None,
+    weights: Weights = None,
+) -> None:
+    """Turn recordings into sightings and journeys. The same command resumes, and reuses what is stored."""
+    from pipeline.site.survey import plan_survey
+
+    survey = plan_survey(sources, zone).between(from_time, until_time)
+
+    from pipeline.runs.recordings import run_recordings
+
+    run_recordings(survey, out, *start_engine(weights, cores), annotated=annotate)
+
+
+@app.command()
+def replay(
+    sightings: Annotated[Path, typer.Argument(metavar="INPUT", help="Sightings, one JSON object on each line.")],
+    out: Out,
+    live: Annotated[
+        bool, typer.Option("--live", help="Make one pass in the file's order, as a live site would.")
+    ] = False,
+    speed: Annotated[
+        float | None, typer.Option(min=0.01, metavar="X", help="Play live, at this many times real time.")
+    ] = None,
+    zone: Zone = None,
+) -> None:
+    """Find the journeys in a file of sightings, from crosscam or from any other detector."""
+    from pipeline.cores import claim_cores
+    from pipeline.runs import replay
+
+    claim_cores()
+    replay.replay(sightings, out, zone, live=live or speed is not None, speed=speed)
+
+
+@app.command()
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="RUN", help="The run's folder.")],
+    what: Annotated[Export, typer.Argument(help="Sightings are JSON lines, and journeys are CSV.")],
+    to: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write here, not to standard output.")
+    ] = None,
+) -> None:
+    """Write a run's sightings or journeys."""
+    from pipeline.reports import exports
+    from pipeline.store.folder import reading
+    from pipeline.store.layout import STORE_FILE
+    from pipeline.store.settings import get_setting
+
+    if to and to.name.startswith(STORE_FILE):
+        raise InputError(f"{to} is the name of a run's store. Give --to another name.")
+    if to and not to.parent.is_dir():
+        raise InputError(f"{to.parent} is not a folder. Create it, or give --to another path.")
+    with reading(folder) as store:
+        if not get_setting(store, "matched"):
+            say(f"{folder} is unfinished, so this is provisional. Run its command again to finish it.")
+        write = partial(exports.write_sightings if what is Export.SIGHTINGS else exports.write_journeys, store)
+        if to:
+            # Without the byte-order mark, Excel would misread names that aren't ASCII.
+            exports.save(to, "utf-8" if what is Export.SIGHTINGS else "utf-8-sig", write)
+        else:
+            write(sys.stdout)

@@ -1,0 +1,67 @@
+"""`crosscam train` and its stages."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline.console import console
+from workers.errors import InputError
+
+app = typer.Typer(no_args_is_help=True)
+
+Sources = Annotated[list[Path], typer.Argument(exists=True, help="Pictures, videos, or folders of them.")]
+Work = Annotated[Path, typer.Option(file_okay=False, help="The folder for labels, checkpoints and the new weights.")]
+Steps = Annotated[int, typer.Option(min=1, help="How many batches to learn from.")]
+Towns = Annotated[int, typer.Option(min=1, help="How many simulated towns to film.")]
+StartFrom = Annotated[
+    Path | None, typer.Option(exists=True, file_okay=False, help="A folder of weights to start from, not ImageNet's.")
+]
+
+
+@app.callback()
+def train() -> None:
+    """Train the networks: label, detector, tracks and descriptor, in that order. Each stage resumes."""
+    if not find_spec("torch"):
+        raise InputError("Training needs torch. Install crosscam with its `train` extra: pip install '.[train]'")
+
+
+@app.command()
+def label(sources: Sources, work: Work) -> None:
+    """Have a large teacher network find the vehicles in pictures, and in frames of videos."""
+    from pipeline.training import footage, recipe
+
+    recipe.label(footage.gather_pictures(sources, work / "frames"), work)
+
+
+@app.command()
+def detector(work: Work, steps: Steps = 7000, towns: Towns = 12, start_from: StartFrom = None) -> None:
+    """Teach the detector, from the teacher's labels and from the simulator."""
+    from pipeline.training import recipe
+
+    console.print(f"Wrote {recipe.make_detector(work, steps, towns, start_from)}")
+
+
+@app.command()
+def tracks(sources: Sources, work: Work) -> None:
+    """Follow vehicles through videos with the new detector, and keep their crops for the descriptor."""
+    from pipeline.training import footage
+
+    console.print(f"Kept crops of {footage.harvest_tracks(sources, work / 'weights', work / 'tracks')} vehicles")
+
+
+@app.command()
+def descriptor(
+    work: Work,
+    crops: Annotated[
+        list[Path] | None, typer.Option(exists=True, file_okay=False, help="A folder of crops named VEHICLE_VIEW.jpg.")
+    ] = None,
+    steps: Steps = 4500,
+    towns: Towns = 4,
+    start_from: StartFrom = None,
+) -> None:
+    """Teach KPC and KPEV, from the simulator, the tracks and any labelled crops."""
+    from pipeline.training import recipe
+
+    console.print(f"Wrote {recipe.make_descriptor(work, crops or [], steps, towns, start_from)}")

@@ -1,0 +1,61 @@
+"""The camera side on its own, as `detect`, `embed` and `track` print it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from pipeline.console import progress_bars, say
+from pipeline.pictures import read_picture
+from workers.boxes import sizes
+from workers.camera.feed import follow
+from workers.camera.trail import boxes_at
+from workers.engines.engine import Engine
+from workers.sources.stretch import Stretch, StretchReader
+from workers.sources.video import probe
+
+
+def detection_record(engine: Engine, name: str, min_score: float) -> dict[str, object]:
+    picture = read_picture(Path(name))
+    (found,), (height, width) = engine.detect([picture], min_score), picture.shape[:2]
+    boxes = (found.boxes * [width, height, width, height]).round(1).tolist()
+    vehicles = [
+        {"box": box, "score": score, "class": engine.classes[column]}
+        for box, score, column in zip(boxes, found.scores.round(4).tolist(), found.class_shares.argmax(1), strict=True)
+    ]
+    return {"image": name, "width": width, "height": height, "vehicles": vehicles}
+
+
+def description_record(engine: Engine, name: str) -> dict[str, object]:
+    picture = read_picture(Path(name))
+    described = engine.describe([engine.crop(picture, np.array([0.0, 0, 1, 1]))])
+    return {
+        "image": name,
+        "model": engine.model,
+        "embedding": described.embeddings[0].astype(float).round(5).tolist(),
+        "pose": described.poses[0].round(4).tolist(),
+        "keypoints": (described.keypoints[0] * (*picture.shape[1::-1], 1)).round(2).tolist(),
+    }
+
+
+def mot_lines(engine: Engine, path: Path, cores: int) -> Iterator[str]:
+    """MOTChallenge text, in the order of frames. The detector keeps `run`'s schedule, and boxes are interpolated."""
+    facts, tracks = probe(path), []
+    frames_s: list[float] = []
+    reader = StretchReader(Stretch.of_file(path), threads=cores, on_frame=frames_s.append)
+    with progress_bars() as bars:
+        bar = bars.add_task("Tracking", total=facts.duration_s)
+        for time_s, ended in follow(reader, engine):
+            tracks += [each.track for each in ended if each.track.confirmed]
+            bars.update(bar, completed=time_s)
+    for problem in reader.place.problems:
+        say(problem)
+    times_s, tables = np.array(frames_s), [np.empty((0, 7))]
+    for number, track in enumerate(sorted(tracks, key=lambda track: track.born), 1):
+        frames = np.arange(np.searchsorted(times_s, track.born[0]), np.searchsorted(times_s, track.seen_s, "right"))
+        boxes = boxes_at(np.array(track.trail), times_s[frames]) * np.tile((facts.width, facts.height), 2)
+        ones = np.ones(len(frames))
+        tables.append(np.c_[frames + 1, number * ones, boxes[:, :2], sizes(boxes), track.score_sum / track.hits * ones])
+    table = np.concatenate(tables)
+    for row in table[np.argsort(table[:, 0], kind="stable")]:
+        yield "{:.0f},{:.0f},{:.1f},{:.1f},{:.1f},{:.1f},{:.3f},-1,-1,-1\n".format(*row.tolist())

@@ -1,0 +1,101 @@
+"""The site file. docs/site.md describes it for users."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from topology.graph import Hint
+from topology.travel_time import MAX_TRAVEL_S
+from workers.errors import InputError
+
+SITE_SUFFIXES = {".yaml", ".yml"}
+MAX_SITE_BYTES = 2_000_000
+
+
+def _with_time_of_day(text: object) -> object:
+    """Pydantic alone would take 0700 for a Unix time, and a bare date for midnight."""
+    if isinstance(text, str) and not ("-" in text[:5] and ":" in text):
+        raise ValueError("write a date and a time, like 2026-03-02 07:00:00")
+    return text
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, fields: object) -> object:
+        return {name: value for name, value in fields.items() if value != ""} if isinstance(fields, dict) else fields
+
+
+class Camera(_Section):
+    source: str
+    start: Annotated[datetime, BeforeValidator(_with_time_of_day), Field(gt=datetime(1971, 1, 1))] | None = None  # noqa: DTZ001
+    location: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] | None = None
+    bearing: Annotated[float, Field(ge=-360, le=360)] | None = None
+
+
+class KnownLink(_Section):
+    source: str = Field(alias="from")
+    target: str = Field(alias="to")
+    seconds: tuple[float, float] = (0, MAX_TRAVEL_S)
+
+
+class Site(_Section):
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    cameras: dict[Annotated[str, Field(min_length=1, max_length=200)], Camera] = Field(min_length=1)
+    links: list[KnownLink] = []
+
+    @model_validator(mode="after")
+    def _check_links(self) -> Self:
+        for link in self.links:
+            if unknown := [name for name in (link.source, link.target) if name not in self.cameras]:
+                raise ValueError(f"a link names the camera {unknown[0]!r}, which is not under `cameras`")
+            if not 0 <= link.seconds[0] < link.seconds[1] <= MAX_TRAVEL_S:
+                raise ValueError(f"a link's `seconds` must be [least, most], between 0 and {MAX_TRAVEL_S:.0f}")
+        return self
+
+    def hints(self) -> list[Hint]:
+        return [Hint(link.source, link.target, *link.seconds) for link in self.links]
+
+
+def read_site(path: Path) -> Site:
+    """No message quotes a value, as one may hold a camera's password."""
+    if path.stat().st_size > MAX_SITE_BYTES:
+        raise InputError(f"{path} is larger than a site file may be ({MAX_SITE_BYTES:,} bytes).")
+    try:
+        # The base loader leaves every value as text, so a camera may be called `no` or `007`.
+        return Site.model_validate(YAML(typ="base", pure=True).load(path.read_bytes()) or {})
+    except MarkedYAMLError as error:
+        problem = str(error.problem).partition(" with value")[0].replace("'\\t' that cannot start any token", "tab")
+        raise InputError(
+            f"{path}, line {error.problem_mark.line + 1}: {problem}. Check its YAML and its indentation."
+        ) from None
+    except YAMLError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to be a site file.") from None
+    except ValidationError as error:
+        raise InputError(f"{path}: {'; '.join(map(_explain, error.errors()[:5]))}. See docs/site.md.") from None
+
+
+def _explain(error: ErrorDetails) -> str:
+    where = ".".join(map(str, error["loc"]))
+    plain = {
+        "missing": "is missing",
+        "extra_forbidden": "is not a setting; check its spelling and indentation",
+        "model_type": "must hold settings, as `name: value` lines",
+        "dict_type": "must hold one `name:` entry for each camera",
+        "tuple_type": "must be two numbers, like [51.5, -0.14]",
+        "zoneinfo_str": "must be a time zone's name, like Europe/London",
+    }.get(error["type"])
+    message = error["msg"].removeprefix("Value error, ")
+    if plain:
+        return f"`{where}` {plain}" if where else f"it {plain}"
+    return f"`{where}`: {message}" if where else message

@@ -1,0 +1,85 @@
+"""Works out which recordings are one camera's, when there is no site file to say so."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from pipeline.site.recordings import Recording
+
+_NUMBERED = re.compile(r"(?P<head>.*?)[-_ .(]*(?P<number>\d+)\)?")
+_CAMERA_WORD = re.compile(r"(?:^|[^a-z])(?:c|cam|camera|ch|channel)$", re.IGNORECASE)
+_PART_WORD = re.compile(r"(?:part|clip|seg|segment|chunk|file)$", re.IGNORECASE)
+_NOT_A_PLACE = re.compile(r"DCIM|\d{3}[A-Z_]{5}|(?:19|20)\d\d[-_.]?\d\d[-_.]?\d\d")
+"""Folders that a memory card or a recorder makes as it goes."""
+MIN_COUNTER_DIGITS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class _Group:
+    names: tuple[str, ...]
+    """From the most general to the most particular. The camera takes as few of the last as make it unique."""
+    recordings: list[Recording]
+
+
+def group_cameras(loose: list[Recording], in_folders: list[Recording]) -> dict[str, list[Recording]]:
+    """A folder is one camera, unless its files' names tell of several. So is a loose file with no time in its name."""
+    groups = [_Group((*each.path.parent.parts, each.path.stem), [each]) for each in loose if not each.name_stamp]
+    for recordings, are_loose in (([each for each in loose if each.name_stamp], True), (in_folders, False)):
+        by_folder = defaultdict(list)
+        for recording in recordings:
+            by_folder[_place(recording.path.parent)].append(recording)
+        for folder, files in by_folder.items():
+            labelled = _by_label(files)
+            for label, members in labelled.items():
+                needed = label and (are_loose or len(labelled) > 1)
+                groups.append(_Group((*folder.parts, label) if needed else folder.parts, members))
+    return dict(sorted(zip(_unique_names(groups), (group.recordings for group in groups), strict=True)))
+
+
+def _place(folder: Path) -> Path:
+    folder = folder.resolve()
+    return _place(folder.parent) if _NOT_A_PLACE.fullmatch(folder.name) else folder
+
+
+def _by_label(recordings: list[Recording]) -> dict[str, list[Recording]]:
+    families = defaultdict(list)
+    for recording in recordings:
+        families[_without_counter(recording)].append(recording)
+    labelled = defaultdict(list)
+    for family, members in families.items():
+        # No camera films two things at once, so then the numbers were cameras after all.
+        apart = _simultaneous(members)
+        for recording in members:
+            labelled[recording.label if apart else family].append(recording)
+    return labelled
+
+
+def _without_counter(recording: Recording) -> str:
+    numbered = _NUMBERED.fullmatch(recording.label)
+    if not numbered or _CAMERA_WORD.search(head := numbered["head"]):
+        return recording.label
+    counts = len(numbered["number"]) >= MIN_COUNTER_DIGITS or _PART_WORD.search(head)
+    if recording.name_stamp:
+        return head if head and (counts or re.search(r"\d", head)) else recording.label
+    return head if counts or not head else recording.label
+
+
+def _simultaneous(recordings: list[Recording]) -> bool:
+    spans = sorted(
+        (each.name_stamp.moment.timestamp(), each.facts.duration_s, each.label)
+        for each in recordings
+        if each.name_stamp
+    )
+    return any(one[2] != other[2] and other[0] - one[0] < one[1] / 2 for one, other in pairwise(spans))
+
+
+def _unique_names(groups: list[_Group]) -> list[str]:
+    last = Counter(group.names[-1] for group in groups)
+    names = ["/".join(group.names[-1 if last[group.names[-1]] == 1 else -2 :]) for group in groups]
+    used: Counter[str] = Counter()
+    for index, name in enumerate(names):
+        used[name] += 1
+        names[index] = name if used[name] == 1 else f"{name} ({used[name]})"
+    return names

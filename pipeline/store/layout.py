@@ -1,0 +1,5 @@
+"""What a run's folder holds."""
+
+STORE_FILE = "crosscam.sqlite"
+LOCK_FILE = ".lock"
+ANNOTATED_FOLDER = "annotated"

@@ -1,0 +1,24 @@
+"""Single facts about a run."""
+
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection, select
+
+from pipeline.store.schema import settings
+
+Setting = Literal["format", "origin", "timezone", "matched"]
+"""`matched` says how the stored links were made. It is None while they are provisional."""
+
+
+def get_setting(store: Connection, name: Setting) -> Any:
+    return store.scalar(select(settings.c.value).where(settings.c.name == name))
+
+
+def set_setting(store: Connection, name: Setting, value: object) -> None:
+    store.execute(settings.delete().where(settings.c.name == name))
+    store.execute(settings.insert().values(name=name, value=value))
+
+
+def time_zone(store: Connection) -> ZoneInfo:
+    return ZoneInfo(get_setting(store, "timezone") or "UTC")

@@ -1,0 +1,1 @@
+"""Trains the networks from unlabelled footage, the simulator, and labelled crops. Needs the `train` extra."""

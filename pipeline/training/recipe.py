@@ -1,0 +1,65 @@
+"""The stages of training. Each reads what the earlier ones left in a work folder, and resumes where it stopped."""
+
+from itertools import product
+from pathlib import Path
+
+import msgspec
+
+from pipeline.console import progress_bars
+from pipeline.pictures import PICTURE_SUFFIXES, files_under, read_picture
+from pipeline.training.descriptor import train_descriptor
+from pipeline.training.detector import train_detector
+from pipeline.training.identities import Identities, read_identities
+from pipeline.training.labels import LabelledPicture, read_labels, read_opinions
+from pipeline.training.scenes import Scene, Scenes, film_towns
+from workers.engines.engine import DESCRIPTOR_FILE, DETECTOR_FILE
+from workers.errors import InputError
+from workers.networks.descriptor import Kpev
+from workers.networks.detector import Detector
+from workers.networks.weights import load_weights, save_weights
+
+BACKDROPS = 500
+
+
+def label(pictures: list[Path], work: Path) -> None:
+    from pipeline.training.teacher import Teacher
+
+    folder = work / "labels"
+    folder.mkdir(parents=True, exist_ok=True)
+    done = {(Path(opinion.picture), opinion.mirrored) for opinion in read_opinions(folder)}
+    wanted = [view for view in product(pictures, (False, True)) if view not in done]
+    teacher = Teacher()
+    with (folder / "teacher.jsonl").open("ab", buffering=0) as file, progress_bars() as bars:
+        for path, mirrored in bars.track(wanted, description="Labelling"):
+            file.write(msgspec.json.encode(teacher.look(path, read_picture(path), mirrored)) + b"\n")
+
+
+def make_detector(work: Path, steps: int, towns: int, start_from: Path | None) -> Path:
+    real = [Scene(read_picture(labelled.path), labelled.vehicles) for labelled in _labelled(work)]
+    network = Detector(pretrained=start_from is None)
+    if start_from:
+        load_weights(network, start_from / DETECTOR_FILE)
+    train_detector(network, Scenes(real, film_towns(towns)), steps, work / "detector.pt")
+    save_weights(network, work / "weights" / DETECTOR_FILE)
+    return work / "weights" / DETECTOR_FILE
+
+
+def make_descriptor(work: Path, crop_folders: list[Path], steps: int, towns: int, start_from: Path | None) -> Path:
+    labelled = _labelled(work)
+    backdrops = [read_picture(each.path) for each in labelled[:: max(1, len(labelled) // BACKDROPS)]]
+    backdrops += [scene.picture for scene in film_towns(towns)]
+    tracks = [work / "tracks"] if files_under([work / "tracks"], PICTURE_SUFFIXES) else []
+    identities = Identities([read_identities(folder) for folder in crop_folders + tracks], backdrops)
+    network = Kpev(pretrained=start_from is None)
+    if start_from:
+        load_weights(network, start_from / DESCRIPTOR_FILE)
+    train_descriptor(network, identities, steps, work / "descriptor.pt")
+    save_weights(network, work / "weights" / DESCRIPTOR_FILE)
+    return work / "weights" / DESCRIPTOR_FILE
+
+
+def _labelled(work: Path) -> list[LabelledPicture]:
+    labelled = read_labels(work / "labels")
+    if not labelled:
+        raise InputError(f"{work} has no labelled pictures. Run `crosscam train label` with this work folder first.")
+    return labelled

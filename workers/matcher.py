@@ -73,11 +73,15 @@ class Matcher:
     def _tick(self, now_s: float) -> list[Link]:
         self.next_tick_s = now_s + TICK_S
         arrivals = defaultdict(list)
-        for sighting in sorted((each for each in self.waiting.values() if each.end < now_s), key=lambda each: (each.end, each.id)):
+        for sighting in sorted(
+            (each for each in self.waiting.values() if each.end < now_s), key=lambda each: (each.end, each.id)
+        ):
             arrivals[f"{sighting.model}/{len(sighting.embedding or b'')}"].append(self.waiting.pop(sighting.id))
         for name, sightings in arrivals.items():
             self._admit(self.spaces.setdefault(name, Space(Learner(self.hints))), sightings)
-        return [link for space in self.spaces.values() if space.routes for link in space.linker.decide(space.routes, now_s)]
+        return [
+            link for space in self.spaces.values() if space.routes for link in space.linker.decide(space.routes, now_s)
+        ]
 
     def _admit(self, space: Space, sightings: list[Sighting]) -> None:
         window, graph = Window.of(sightings, space.learner.gates), space.learner.graph

@@ -9,7 +9,8 @@ from pipeline.console import progress_bars, say
 from pipeline.pictures import read_picture
 from workers.boxes import sizes
 from workers.camera.feed import follow
-from workers.camera.trail import boxes_at
+from workers.camera.schedule import CALM_S, USUAL_S
+from workers.camera.trail import boxes_at, extended
 from workers.engines.engine import Engine
 from workers.sources.stretch import Stretch, StretchReader
 from workers.sources.video import probe
@@ -52,8 +53,13 @@ def mot_lines(engine: Engine, path: Path, cores: int) -> Iterator[str]:
         say(problem)
     times_s, tables = np.array(frames_s), [np.empty((0, 7))]
     for number, track in enumerate(sorted(tracks, key=lambda track: track.born), 1):
-        frames = np.arange(np.searchsorted(times_s, track.born[0]), np.searchsorted(times_s, track.seen_s, "right"))
-        boxes = boxes_at(np.array(track.trail), times_s[frames]) * np.tile((facts.width, facts.height), 2)
+        # On average a vehicle is in view for half an interval before its first detection and after its last.
+        after_s = CALM_S if times_s[-1] - track.seen_s < CALM_S else USUAL_S / 2
+        trail = extended(np.array(track.trail), USUAL_S / 2, after_s)
+        frames = np.arange(*np.searchsorted(times_s, trail[[0, -1], 0]))
+        boxes = boxes_at(trail, times_s[frames]).clip(0, 1) * np.tile((facts.width, facts.height), 2)
+        inside = sizes(boxes).min(1) >= 1
+        frames, boxes = frames[inside], boxes[inside]
         ones = np.ones(len(frames))
         tables.append(np.c_[frames + 1, number * ones, boxes[:, :2], sizes(boxes), track.score_sum / track.hits * ones])
     table = np.concatenate(tables)

@@ -66,9 +66,9 @@ class Film:
         for number in np.flatnonzero((self._in_view_s[:, 0] <= time_s) & (time_s <= self._in_view_s[:, 1])).tolist():
             trip = self._town.trips[number]
             place = placement(*trip.place_at(time_s))
-            outline, depths = project(self._projection @ place, trip.vehicle.points)
-            shadow, _ = project(self._projection @ renderer.flatten @ place, trip.vehicle.points)
-            region = self._region(np.vstack([outline, shadow]))
+            points = trip.vehicle.points @ place[:3, :3].T + place[:3, 3]
+            pixels, depths = project(self._projection, np.concatenate([points, points @ renderer.flatten[:3, :3].T]))
+            outline, region = pixels[: len(points)], self._region(pixels)
             if depths.min() > 1 and self._backdrop[region].size:
                 renderer.canvas.restore(self._empty, self._finer(region))
                 shown.append((number, trip.vehicle, place, outline, region))
@@ -80,8 +80,8 @@ class Film:
         for number, _, _, outline, region in shown:
             fine = renderer.canvas.colour[self._finer(region)]
             picture[region] = cv2.resize(fine, picture[region].shape[1::-1], interpolation=cv2.INTER_AREA)
-            if pixels := np.count_nonzero(renderer.canvas.owner[self._finer(region)] == number):
-                appearances.append(self._appearance(number, outline, pixels / self._oversampling**2))
+            if covered := np.count_nonzero(renderer.canvas.owner[self._finer(region)] == number):
+                appearances.append(self._appearance(number, outline, covered / self._oversampling**2))
         for lane, green, centre, radius in self._lamps:
             if self._town.streets.is_green(lane, time_s) == green:
                 cv2.circle(picture, centre, radius, GREEN if green else RED, cv2.FILLED, cv2.LINE_AA)
@@ -90,7 +90,7 @@ class Film:
     def truth(self, time_s: float, appearances: list[Appearance]) -> list[list[float]]:
         """Rows of time, box as fractions of the frame, trip and visible share, for the vehicles that aren't parked."""
         return [
-            [time_s, *np.divide(each.box, np.tile(self.size, 2)), each.trip, each.visible_share]
+            [time_s, *np.divide(each.box, (*self.size, *self.size)), each.trip, each.visible_share]
             for each in appearances
             if not self._town.trips[each.trip].parked
         ]
@@ -109,19 +109,23 @@ class Film:
         hull = cv2.convexHull(outline.astype(np.float32))
         frame = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32) * np.array(self.size, np.float32)
         area, inside = cv2.intersectConvexConvex(hull, frame)
-        points = (inside if area > 0 else hull).reshape(-1, 2).clip(0, self.size)
-        left, top, right, bottom = np.r_[points.min(0), points.max(0)].tolist()
-        return Appearance(trip, (left, top, right, bottom), min(1.0, pixels / max(cv2.contourArea(hull), 1)))
+        columns, rows = (inside if area > 0 else hull).reshape(-1, 2).T.tolist()
+        return Appearance(
+            trip, (min(columns), min(rows), max(columns), max(rows)), min(1.0, pixels / max(cv2.contourArea(hull), 1))
+        )
 
     def _when_in_view(self, trip: Trip) -> tuple[float, float]:
-        pixels, depths = project(self._projection, np.c_[trip.places[:, :2], np.ones(len(trip.places))])
-        reach = self.size[0] * 2.5 * trip.vehicle.body.length / np.maximum(depths, 1)[:, None]
-        times_s = trip.times_s[(depths > 1) & ((pixels > -reach) & (pixels < self.size + reach)).all(1)]
-        return (times_s[0], times_s[-1]) if len(times_s) else (np.inf, -np.inf)
+        """While a ball round the vehicle and its shadow is inside the four planes through the frame's edges."""
+        across, down, depth = self._projection
+        planes = np.array([across, down, self.size[0] * depth - across, self.size[1] * depth - down])
+        planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
+        radius_m = trip.vehicle.body.length / 2 + 2 * trip.vehicle.body.height
+        near = (trip.places[:, :2] @ planes[:, :2].T + planes[:, 3] > -radius_m).all(1)
+        return (trip.times_s[near][0], trip.times_s[near][-1]) if near.any() else (np.inf, -np.inf)
 
     def _region(self, pixels: Floats) -> Region:
-        (left, top), (right, bottom) = np.clip([pixels.min(0) - 1, pixels.max(0) + 2], 0, self.size).astype(int)
-        return slice(top, bottom), slice(left, right)
+        left, top, width, height = cv2.boundingRect(pixels.astype(np.float32))
+        return slice(max(top - 1, 0), max(top + height + 1, 0)), slice(max(left - 1, 0), max(left + width + 1, 0))
 
     def _finer(self, region: Region) -> Region:
         rows, columns = (slice(part.start * self._oversampling, part.stop * self._oversampling) for part in region)

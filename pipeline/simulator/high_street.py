@@ -15,8 +15,8 @@ from workers.sources.video import open_writer
 STREETS = Streets(columns=3, rows=1)
 PER_LANE_HOUR = 420
 CAMERAS = {
-    "west-end": Viewpoint((-66, -7.5, 8.5), (-46, 2.5, 0), 54),
-    "library": Viewpoint((56, 8, 9.5), (35, -2, 0), 52),
+    "west-end": Viewpoint((-54, -5.5, 11), (-29.5, -1, 0), 54),
+    "library": Viewpoint((76, 8, 10), (59, -1, 0), 58),
     "market": Viewpoint((152, -12, 12), (143, 1, 0), 72),
     "station": Viewpoint((270, -3, 11), (249, 0, 0), 50),
 }

@@ -17,6 +17,8 @@ GROUND, SHADOW, SCENERY = -1, -2, -3
 NEAREST_M = 0.3
 IN_PLACE = np.eye(4)
 
+_compiled = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+
 
 @dataclass(frozen=True, slots=True)
 class Canvas:
@@ -44,7 +46,7 @@ class Renderer:
         height, width = canvas.owner.shape
         self.canvas = canvas
         self.projection = viewpoint.projection(width, height)
-        self._eye = np.array([*viewpoint.eye, 1.0])
+        self._eye = np.array(viewpoint.eye)
         self._light = light
         self._to_sun = np.array(light.to_sun)
         self.flatten = np.eye(4)
@@ -52,7 +54,7 @@ class Renderer:
 
     def draw(self, mesh: Mesh, texture: Image, owner: int, place: Floats = IN_PLACE) -> None:
         """The texture's channels are blue, green, red and gloss."""
-        eye, to_sun = np.linalg.solve(place, self._eye)[:3], place[:3, :3].T @ self._to_sun
+        eye, to_sun = (self._eye - place[:3, 3]) @ place[:3, :3], self._to_sun @ place[:3, :3]
         shades = _shade(mesh.corners, mesh.normals, eye, to_sun, self._light.sun, self._light.sky)
         canvas, matrix = self.canvas, self.projection @ place
         _fill(canvas.colour, canvas.nearness, canvas.owner, mesh.corners, matrix, mesh.texels, shades, texture, owner)
@@ -63,7 +65,7 @@ class Renderer:
         _darken(self.canvas.colour, self.canvas.owner, mesh.corners, self.projection @ self.flatten @ place, dimming)
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@_compiled
 def _shade(corners: Floats, normals: Floats, eye: Floats, to_sun: Floats, sun: float, sky: float) -> Floats:
     """For each corner, the light that falls on it and the sheen that a glossy surface would add."""
     shades = np.empty((len(corners), 3, 2))
@@ -82,7 +84,7 @@ def _shade(corners: Floats, normals: Floats, eye: Floats, to_sun: Floats, sun: f
     return shades
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@_compiled
 def _edges(
     triangle: Floats, matrix: Floats, width: int, height: int, seen: Floats, edges: Floats
 ) -> tuple[int, int, int, int]:
@@ -113,7 +115,7 @@ def _edges(
     return int(max(left, 0)), int(max(top, 0)), int(min(right + 1, width)), int(min(bottom + 1, height))
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@_compiled
 def _span(edges: Floats, row: int, left: int, right: int) -> tuple[int, int]:
     """The columns of one row whose centres are inside all three edges."""
     first, last = float(left), float(right)
@@ -128,7 +130,7 @@ def _span(edges: Floats, row: int, left: int, right: int) -> tuple[int, int]:
     return (int(np.ceil(first)), int(last)) if first < last else (0, 0)
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@_compiled
 def _fill(
     colour: Image,
     nearness: NDArray[np.float32],
@@ -167,7 +169,7 @@ def _fill(
                     colour[row, column, channel] = min(max(paint * light + sheen * (1 - 0.1 * channel), 0.0), 255.0)
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@_compiled
 def _darken(colour: Image, owners: NDArray[np.int16], corners: Floats, matrix: Floats, dimming: float) -> None:
     seen, edges = np.empty((3, 3)), np.empty((3, 3))
     for triangle in corners:

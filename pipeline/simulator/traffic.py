@@ -12,6 +12,7 @@ from pipeline.simulator.vehicles import Vehicle, population
 from topology.arrays import Floats
 
 STEP_S = 0.2
+ALWAYS_S = 1e9
 WARM_UP_S = 50.0
 """Traffic starts this long before time 0, so that the streets are full from the first frame."""
 ACCELERATION, BRAKING, HEADWAY_S, STANDING_GAP_M = 2.0, 2.6, 1.1, 2.4
@@ -22,7 +23,7 @@ SIDE_STREET_SHARE = 0.35
 
 @dataclass(frozen=True, slots=True)
 class Trip:
-    """Where one vehicle is at each time: rows of x, y and heading in radians."""
+    """Where one vehicle is at evenly spaced times: rows of x, y and heading in radians."""
 
     vehicle: Vehicle
     times_s: Floats
@@ -30,10 +31,12 @@ class Trip:
 
     @property
     def parked(self) -> bool:
-        return bool((self.places[0] == self.places[-1]).all())
+        return self.times_s[0] == -ALWAYS_S
 
     def place_at(self, time_s: float) -> list[float]:
-        return [float(np.interp(time_s, self.times_s, column)) for column in self.places.T]
+        step, share = divmod((time_s - self.times_s[0]) / (self.times_s[1] - self.times_s[0]), 1)
+        before, after = self.places[int(step)], self.places[min(int(step) + 1, len(self.places) - 1)]
+        return (before + share * (after - before)).tolist()
 
 
 @dataclass(slots=True, eq=False)
@@ -101,7 +104,7 @@ def park(streets: Streets, rng: np.random.Generator, share: float) -> list[Trip]
         if rng.random() < share
     ]
     return [
-        Trip(vehicle, np.array([-1e9, 1e9]), np.array([place, place]))
+        Trip(vehicle, np.array([-ALWAYS_S, ALWAYS_S]), np.array([place, place]))
         for vehicle, place in zip(population(rng, len(places)), places, strict=True)
         if vehicle.body.vehicle_class == "car"
     ]

@@ -18,7 +18,11 @@ from workers.networks.detector import Detector
 
 BATCH = 16
 LEARNING_RATE = 2e-3
+SETTLED_SHARE = 0.4
+"""A batch's own statistics hide how strongly rare things, such as motorcycles, excite the backbone."""
 CELLS_PER_VEHICLE = 9
+AS_GOOD_SHARE = 0.7
+"""A large vehicle has many cells that fit nearly as well as its best. Calling those wrong would dilute its score."""
 
 
 def train_detector(network: Detector, scenes: Scenes, steps: int, checkpoint: Path) -> None:
@@ -29,7 +33,7 @@ def train_detector(network: Detector, scenes: Scenes, steps: int, checkpoint: Pa
         return detection_losses(cells.float().cpu(), [scene.vehicles for scene in batch])
 
     rewired = _avoid_slow_gradients(network) if DEVICE.type == "cpu" else []
-    fit(network, losses_for, steps, LEARNING_RATE, checkpoint)
+    fit(network, losses_for, steps, LEARNING_RATE, checkpoint, SETTLED_SHARE)
     for layer in rewired:
         del layer.forward
 
@@ -93,7 +97,8 @@ def _assign(places: Tensor, guesses: Tensor, truth: Detections) -> tuple[Tensor,
         return torch.zeros(len(places)), ~doubtful, guesses, torch.zeros(len(places), classes.shape[1])
     overlap = box_iou(boxes[sure], guesses).clamp(min=0.02)
     fitness = overlap**3 * (-1.5 * offsets[sure].square().sum(2)).exp() * inside[sure]
-    fitness *= fitness >= fitness.topk(CELLS_PER_VEHICLE, dim=1).values[:, -1:]
-    relative = (fitness / fitness.amax(1, keepdim=True).clamp(min=1e-12)).sqrt()
+    best = fitness.topk(CELLS_PER_VEHICLE, dim=1).values
+    fitness *= fitness >= torch.minimum(best[:, -1:], AS_GOOD_SHARE * best[:, :1])
+    relative = (fitness / best[:, :1].clamp(min=1e-12)).sqrt()
     quality, owner = (relative * (overlap * (fitness > 0)).amax(1, keepdim=True).clamp(min=0.2)).max(0)
     return quality, (quality > 0) | ~doubtful, boxes[sure][owner], classes[sure][owner]

@@ -52,11 +52,8 @@ def _keep(passed: Pass, folder: Path, video: str) -> bool:
     if len(crops) < 2 or areas(boxes).max() < MIN_AREA:
         return False
     right, down = (centres(boxes[-1]) - centres(boxes[0])) / sizes(boxes).mean(0)
-    pose = "unknown"
-    if abs(down) > 1.5 * abs(right):
-        pose = "front" if down > 0 else "rear"
-    elif abs(right) > 6 * abs(down):
-        pose = "right" if right > 0 else "left"
+    # A vehicle that drives down the picture shows its front. Sideways motion says less, as views are oblique.
+    pose = "unknown" if abs(down) < 1.5 * abs(right) else "front" if down > 0 else "rear"
     born_s, rank = passed.track.born
     for number, crop in enumerate(crops):
         write_picture(folder / pose / f"{video}-{round(born_s * 1000)}-{rank}_{number}.png", crop.picture)

@@ -33,8 +33,12 @@ def fit(
     steps: int,
     learning_rate: float,
     checkpoint: Path,
+    settled_share: float = 0.0,
 ) -> None:
-    """The stem stays as it was pretrained: that nearly doubles the speed on a CPU."""
+    """The stem stays as it was pretrained: that nearly doubles the speed on a CPU.
+
+    For the last `settled_share` of the steps, batch norm uses its running statistics, as it will in use.
+    """
     stem = network.get_submodule("stem").requires_grad_(False)
     network.to(DEVICE).to(memory_format=torch.channels_last)
     groups: dict[bool, list[Tensor]] = {True: [], False: []}
@@ -47,8 +51,6 @@ def fit(
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
         done = saved["step"]
-    network.train()
-    stem.eval()
     means: dict[str, float] = {}
     with progress_bars() as bars:
         bar = bars.add_task(f"Training the {checkpoint.stem}", total=steps, completed=done)
@@ -56,6 +58,8 @@ def fit(
             rate = learning_rate * min(1, step / WARM_UP_STEPS) * (0.505 + 0.495 * math.cos(math.pi * step / steps))
             for group, share in zip(optimiser.param_groups, (0.5, 1.0), strict=True):
                 group["lr"] = rate * share
+            network.train(step <= (1 - settled_share) * steps)
+            stem.eval()
             losses = losses_for(np.random.default_rng(step))
             optimiser.zero_grad()
             torch.autograd.backward(list(losses.values()))

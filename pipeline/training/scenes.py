@@ -34,6 +34,8 @@ class Scenes:
     def __init__(self, real: list[Scene], simulated: list[Scene]) -> None:
         self._real, self._simulated = real, simulated
         self._vehicles = population(np.random.default_rng(FIRST_TOWN_SEED), 600)
+        # Real pictures have few motorcycles.
+        self._vehicles += 5 * [vehicle for vehicle in self._vehicles if vehicle.body.kind == "motorcycle"]
         busy = np.array([0.5 + (scene.vehicles.scores >= SURE_SCORE).sum() for scene in real]) ** 0.6
         self._real_shares = busy / busy.sum()
 

@@ -1,5 +1,6 @@
 """Which tracks are a vehicle's pass, and the sighting that each becomes."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -14,7 +15,7 @@ from workers.camera.trail import boxes_at, simplified
 from workers.engines.engine import Descriptions, Engine
 
 MIN_AREA = 0.03**2
-"""The share of the frame that a vehicle must fill at some moment. Smaller ones come and go, and would count twice."""
+"""The share of the frame that a vehicle must fill while it moves. Smaller ones come and go, and would count twice."""
 MIN_TRAVEL = 0.8
 """In the vehicle's own widths or heights. Being half hidden shifts a parked vehicle's box by less."""
 PATH_TOLERANCE, MAX_PATH_POINTS = 0.1, 32
@@ -34,9 +35,10 @@ def is_a_pass(track: Track) -> bool:
 
 
 def is_travel(trail: Floats) -> bool:
-    boxes = trail[:, 1:]
-    travel = np.hypot(*(np.ptp(centres(boxes), axis=0) / np.percentile(sizes(boxes), 60, axis=0)))
-    return bool(areas(boxes).max() >= MIN_AREA and travel >= MIN_TRAVEL)
+    boxes = trail[areas(trail[:, 1:]) >= MIN_AREA, 1:]
+    return (
+        len(boxes) > 1 and math.hypot(*np.ptp(centres(boxes), axis=0) / np.median(sizes(boxes), axis=0)) >= MIN_TRAVEL
+    )
 
 
 def sighting_of(passed: Pass, described: Descriptions, camera: str, origin_s: float, engine: Engine) -> Sighting:

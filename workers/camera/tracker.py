@@ -10,7 +10,7 @@ from topology.arrays import Floats, Indices, Mask
 from workers.boxes import Boxes, Detections, areas, centres, intersections, sizes
 from workers.camera.trail import simplified
 
-MIN_SCORE, SURE_SCORE = 0.2, 0.45
+MIN_SCORE, SURE_SCORE = 0.3, 0.45
 """Any detection can continue a track. Only a sure one starts a track."""
 CONFIRMING_HITS = 3
 # How long a track may go unseen.
@@ -22,6 +22,8 @@ STANDING_SPEED, STANDING_RADIUS = 0.25, 0.4
 BOX_NOISE, UNKNOWN_SPEED = 0.07, 3.0
 DRIFT, DRIFT_PER_SPEED = 0.3, 0.5
 """The change in speed that a second may bring: this much, and this share of the speed."""
+MAX_DOUBT = 1.0
+"""Caps the standard deviation of a lost track's place, or it would take any vehicle in the picture."""
 GATE_SIGMAS, UNSURE_GATE_SIGMAS = 4.0, 3.0
 BORDER = 0.006
 MAX_TRAIL_ROWS = 1024
@@ -135,7 +137,7 @@ class Tracker:
         filtered = expected[numbers] + (place / total)[:, None] * surprise
         velocities = velocities[numbers] + (both / total)[:, None] * surprise
         covariances = np.c_[place * (1 - place / total), both * (1 - place / total), speed - both**2 / total]
-        middles, extents = centres(boxes[rows]), sizes(boxes[rows])
+        middles, extents = centres(boxes[rows]), _yardsticks(boxes[rows])
         speeds = np.hypot(*(centres(velocities) / extents).T)
         seen = []
         for index, (number, row) in enumerate(zip(numbers.tolist(), rows.tolist(), strict=True)):
@@ -172,7 +174,7 @@ def _extrapolate(tracks: list[Track], time_s: float) -> tuple[Boxes, Boxes]:
     growth = (sizes(velocities) / extents).mean(1, keepdims=True) * ~at_border(boxes)[:, None]
     nearing = 1 / (1 - growth * elapsed_s).clip(0.75, 1.5)
     moved = boxes + velocities * elapsed_s * nearing
-    middles, extents = centres(moved), sizes(moved).clip(0.4 * extents, 2.5 * extents)
+    middles, extents = centres(moved), sizes(moved).clip(0.4 * extents, 2.5 * _yardsticks(boxes))
     return np.c_[middles - extents / 2, middles + extents / 2], velocities * nearing**2
 
 
@@ -180,8 +182,9 @@ def _misfits(expected: Boxes, variances: Floats, unseen_s: Floats, boxes: Boxes)
     """For each track and box: how many standard deviations apart they are, and that as a negative log-likelihood."""
     expected = expected.clip([0, 0, 0.005, 0.005], [0.995, 0.995, 1, 1])
     extents, found = sizes(expected)[:, None], sizes(boxes)
-    variances = variances[:, None] + 2 * BOX_NOISE**2
-    shifts = ((centres(boxes) - centres(expected)[:, None]) / np.maximum(extents, found)) ** 2
+    variances = np.minimum(variances, MAX_DOUBT**2)[:, None] + 2 * BOX_NOISE**2
+    yardsticks = np.sqrt(_yardsticks(expected)[:, None] * _yardsticks(boxes))
+    shifts = ((centres(boxes) - centres(expected)[:, None]) / yardsticks) ** 2
     # A box that the border cuts changes its size quickly.
     size_noise = 0.16 + np.minimum(unseen_s, 1)[:, None] * np.where(
         at_border(expected)[:, None] | at_border(boxes), 1.2, 0.25
@@ -198,6 +201,12 @@ def _newcomers(boxes: Boxes, scores: Floats, rows: Indices, followed: list[int])
     inside = intersections(boxes[fresh], boxes[rows]) > 0.85 * areas(boxes[fresh])[:, None]
     part = (inside & (scores[rows] > scores[fresh, None] + 0.15)).any(1)
     return np.array(fresh)[~part].tolist()
+
+
+def _yardsticks(boxes: Boxes) -> Floats:
+    """Widths and heights to measure by. A sliver at the border belongs to a vehicle that is thicker than it looks."""
+    extents = np.maximum(sizes(boxes), 1e-4)
+    return np.maximum(extents, 0.5 * extents[:, ::-1] * at_border(boxes)[:, None])
 
 
 def at_border(boxes: Boxes) -> Mask:

@@ -24,6 +24,8 @@ ONE_THREAD = {"INFERENCE_NUM_THREADS": 1, "NUM_STREAMS": 1, "ENABLE_CPU_PINNING"
 SHAPES_PER_THREAD = 12
 """A network is compiled for each size of input. So many are kept."""
 
+_FIRST_USE = threading.Lock()
+
 Network = Callable[[Image], list[NDArray[np.float32]]]
 
 
@@ -78,6 +80,9 @@ class CpuEngine:
         except RuntimeError:
             raise InputError(f"{self._weights / file} is not a network that `crosscam train` wrote.") from None
         request = self._core.compile_model(graph, "CPU", ONE_THREAD).create_infer_request()
+        # The bindings deadlock if two threads hand them their very first arrays at the same moment.
+        with _FIRST_USE:
+            request.infer([np.zeros((1, *shape), np.uint8)], share_inputs=True)
         return lambda picture: [output[0] for output in request.infer([picture[None]], share_inputs=True).to_tuple()]
 
     def _read(self, file: str) -> bytes:

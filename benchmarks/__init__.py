@@ -1,0 +1,1 @@
+"""Speed, memory and quality, each beside a baseline from the same run. docs/benchmarks.md has the commands."""

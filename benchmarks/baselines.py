@@ -1,0 +1,51 @@
+"""What `speed` compares with. Each runs one process per core, so that neither is held back by Python's lock."""
+
+import json
+import sys
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+
+import cv2
+import numpy as np
+
+
+def open_video(path: str) -> cv2.VideoCapture:
+    cv2.setNumThreads(1)
+    return cv2.VideoCapture(path, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+
+
+def decoding(path: str) -> int:
+    return sum(iter(open_video(path).grab, False))
+
+
+def recipe(path: str) -> list[list[list[float]]]:
+    """Read every frame, detect in each, track with ByteTrack and embed every box. Returns each track's trail.
+
+    It has our networks, engine and score thresholds.
+    """
+    import supervision
+    from trackers import ByteTrackTracker
+
+    from pipeline.cores import claim_cores
+    from workers.camera.tracker import MIN_SCORE, SURE_SCORE
+    from workers.engines.cpu import CpuEngine
+
+    claim_cores()
+    engine, video, trails = CpuEngine(), open_video(path), defaultdict(list)
+    thresholds = {"track_activation_threshold": SURE_SCORE, "high_conf_det_threshold": SURE_SCORE}
+    tracker = ByteTrackTracker(frame_rate=video.get(cv2.CAP_PROP_FPS), **thresholds)
+    while (frame := video.read()[1]) is not None:
+        (found,), scale = engine.detect([frame], MIN_SCORE), np.tile(frame.shape[1::-1], 2)
+        tracked = tracker.update(supervision.Detections(found.boxes * scale, confidence=found.scores))
+        tracked = tracked[tracked.tracker_id >= 0]
+        if len(tracked):
+            engine.describe([engine.crop(frame, box / scale) for box in tracked.xyxy])
+        for track, box in zip(tracked.tracker_id, tracked.xyxy / scale, strict=True):
+            trails[track].append([video.get(cv2.CAP_PROP_POS_MSEC) / 1000, *box.tolist()])
+    return list(trails.values())
+
+
+if __name__ == "__main__":
+    name, cores, *paths = sys.argv[1:]
+    with ProcessPoolExecutor(int(cores)) as pool:
+        print(json.dumps(list(pool.map({"decoding": decoding, "recipe": recipe}[name], paths))))

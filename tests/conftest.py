@@ -1,0 +1,87 @@
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+from hypothesis import settings
+
+from pipeline.simulator import high_street
+from pipeline.simulator.film import Film, Town
+from pipeline.simulator.viewpoint import Light
+from tests.videos import write_video
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+def need(present, reason):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def ffmpeg():
+    need(shutil.which("ffmpeg"), "ffmpeg is not installed")
+    return lambda *arguments: subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments)], check=True)
+
+
+@pytest.fixture(scope="session")
+def torch():
+    need(find_spec("torch"), "the `train` extra is not installed")
+    import torch
+
+    return torch
+
+
+@dataclass
+class Command:
+    def start(self, *arguments):
+        program = [str(Path(sys.executable).with_name("crosscam")), *map(str, arguments)]
+        return subprocess.Popen(program, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8")
+
+    def __call__(self, *arguments, status=0):
+        process = self.start(*arguments)
+        try:
+            output, errors = process.communicate(timeout=600)
+        finally:
+            process.kill()
+        assert process.returncode == status, errors
+        assert "Traceback" not in errors
+        return subprocess.CompletedProcess(arguments, status, output, errors)
+
+    def refuses(self, *arguments):
+        """The one line with which it did."""
+        refusal = self(*arguments, status=2)
+        assert refusal.stdout == ""
+        (message,) = refusal.stderr.splitlines()
+        return message
+
+    def results(self, run):
+        return self("export", run, "sightings").stdout, self("export", run, "journeys").stdout
+
+
+@pytest.fixture(scope="session")
+def crosscam():
+    return Command()
+
+
+@pytest.fixture(scope="session")
+def footage(tmp_path_factory):
+    """A minute from each of two cameras: whole, and cut in three. MJPEG gives both the very same pixels."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "footage"
+    with FileLock(f"{folder}.lock"):
+        if not folder.exists():
+            town = Town.build(high_street.STREETS, 7, 60, 600)
+            for camera in ("library", "market"):
+                film = Film(town, high_street.CAMERAS[camera], Light(), (640, 360))
+                frames = [film.frame(number / 10)[0] for number in range(600)]
+                write_video(folder / "whole" / f"{camera}.avi", frames)
+                for part in range(3):
+                    write_video(folder / "cut" / camera / f"part{part + 1}.avi", frames[200 * part :][:200])
+    return folder

@@ -1,0 +1,76 @@
+from datetime import datetime
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from pipeline.site.file import read_site
+from topology.graph import Hint
+from workers.errors import InputError
+
+SITE = """\
+timezone: Europe/London
+cameras:
+  no:
+    source: a.mp4
+    location: [51.5, -0.14]
+    bearing:
+  007:
+    source: Straße 1/
+    start: 2026-03-02 07:00:00
+links:
+  - {from: no, to: 007, seconds: [20, 90]}
+"""
+
+
+def read(tmp_path, content):
+    (tmp_path / "site.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_site(tmp_path / "site.yaml")
+
+
+def test_names_stay_as_typed(tmp_path):
+    site = read(tmp_path, SITE)
+    assert list(site.cameras) == ["no", "007"]
+    assert site.cameras["007"].start == datetime.fromisoformat("2026-03-02T07:00")
+    assert site.hints() == [Hint("no", "007", 20, 90)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_file_saved_on_windows_reads_the_same(tmp_path, encoding):
+    assert read(tmp_path, SITE.replace("\n", "\r\n").encode(encoding)) == read(tmp_path, SITE)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "`cameras` is missing"),
+        ("- a.mp4", "must hold settings"),
+        (SITE.replace("bearing", "baering").replace("baering:", "baering: 9"), "`cameras.no.baering` is not a setting"),
+        (SITE.replace("London", "Lundon"), "time zone's name"),
+        (SITE.replace("Europe/London", "Europe"), "time zone's name"),
+        (SITE.replace("51.5", "151.5"), "location"),
+        (SITE.replace("2026-03-02 07:00:00", "0700"), "a date and a time"),
+        (SITE.replace("2026-03-02", "02/03/2026"), "a date and a time"),
+        (SITE.replace("  007:", "  no:"), 'line 7: found duplicate key "no"'),
+        (SITE.replace("to: 007", "to: 7"), "camera '7'"),
+        (SITE.replace("    source: a", "\tsource: a"), "line 4.*tab"),
+        (SITE.encode("latin-1"), "UTF-8"),
+        ("[" * 5000, "nested too deeply"),
+        ("#" * 3_000_000, "larger than"),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_wrong_site_file_names_its_cause(tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, content)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=200)
+@given(st.integers(0, len(SITE) + 20), st.integers(0, 6), st.text(" \n\t:-[]{}#&*!'\"%a1", max_size=4))
+def test_any_slip_of_the_keyboard_gives_a_site_or_a_message_without_the_password(tmp_path, at, removed, typed):
+    text = SITE.replace("a.mp4", "rtsp://me:hunter2@host/a")
+    try:
+        outcome = str(list(read(tmp_path, text[:at] + typed + text[at + removed :]).cameras))
+    except InputError as error:
+        outcome = str(error)
+    assert "hunter2" not in outcome

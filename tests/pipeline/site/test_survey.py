@@ -1,0 +1,111 @@
+import shutil
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from pipeline.site.survey import plan_survey
+from pipeline.site.timeline import Clock
+from tests.videos import noise_video
+from workers.errors import InputError
+
+
+def survey_of(tmp_path, names, seconds=4, zone=None):
+    for name in names:
+        noise_video(tmp_path / "site" / name, seconds, fps=5 if seconds < 100 else 0.1)
+    return plan_survey([str(tmp_path / "site")], zone)
+
+
+def layout(survey):
+    return {
+        timeline.camera: [[Path(piece.path).stem for piece in stretch.pieces] for stretch in timeline.stretches]
+        for timeline in survey.timelines
+    }
+
+
+def unix(text):
+    return datetime.fromisoformat(text).timestamp()
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["north.mp4", "south.mp4"], {"north": [["north"]], "south": [["south"]]}),
+        (["cam1.mp4", "cam2.mp4"], {"cam1": [["cam1"]], "cam2": [["cam2"]]}),
+        (["c001.mp4", "c002.mp4"], {"c001": [["c001"]], "c002": [["c002"]]}),
+        (["part10.mp4", "part2.mp4"], {"site": [["part2", "part10"]]}),
+        (["a/1.mp4", "a/2.mp4", "Straße b/1.mp4"], {"a": [["1", "2"]], "Straße b": [["1"]]}),
+        (
+            ["DCIM/100GOPRO/GX010001.MP4", "DCIM/100GOPRO/GX020001.MP4", "DCIM/101GOPRO/GX010002.MP4"],
+            {"site": [["GX010001", "GX020001", "GX010002"]]},
+        ),
+        (
+            ["nvr7_01_20260302070000.mp4", "nvr7_02_20260302070000.mp4"],
+            {"nvr7_01": [["nvr7_01_20260302070000"]], "nvr7_02": [["nvr7_02_20260302070000"]]},
+        ),
+        (
+            ["20260302_070000.mp4", "20260302_070005.mp4", "20260302_071000.mp4"],
+            {"site": [["20260302_070000", "20260302_070005"], ["20260302_071000"]]},
+        ),
+    ],
+)
+def test_folder_is_sorted_into_cameras_and_stretches(tmp_path, names, expected):
+    assert layout(survey_of(tmp_path, names)) == expected
+
+
+def test_twins_copies_and_a_broken_last_file_are_left_out_and_the_user_is_told(tmp_path):
+    first = noise_video(tmp_path / "site" / "0001.mp4")
+    for name in ("0001.LRV", "0002.mp4", "._0001.mp4"):
+        shutil.copy(first, first.with_name(name))
+    first.with_name("0003.mp4").write_bytes(first.read_bytes()[:500])
+    survey = survey_of(tmp_path, [])
+    assert layout(survey) == {"site": [["0001"]]}
+    assert ["0003.mp4 is not a video" in survey.notes[0], "copy of 0001.mp4" in survey.notes[1]] == [True, True]
+
+
+def test_overlapping_files_give_each_moment_once(tmp_path):
+    (stretch,) = survey_of(tmp_path, ["20260302_070000.mp4", "20260302_070015.mp4"], seconds=20).stretches
+    assert (stretch.pieces[1].from_s, stretch.duration_s) == (5, 35)
+
+
+def test_survey_across_the_end_of_summer_time_loses_and_doubles_nothing(tmp_path):
+    names = [f"2026-10-25_{clock}-00.mp4" for clock in ("00-30", "01-10", "01-50", "01-30", "02-10")]
+    (stretch,) = survey_of(tmp_path, names, seconds=2400, zone=ZoneInfo("Europe/London")).stretches
+    assert [Path(piece.path).name for piece in stretch.pieces] == names
+    assert (stretch.start_s, stretch.duration_s) == (unix("2026-10-24T23:30Z"), 5 * 2400)
+
+
+def test_chapters_with_one_time_in_their_headers_follow_each_other(tmp_path, ffmpeg):
+    (tmp_path / "site").mkdir()
+    for name in ("0001.mp4", "0002.mp4"):
+        dated = ("-metadata", "creation_time=2026-03-02T07:00:00Z")
+        ffmpeg("-i", noise_video(tmp_path / name), "-c", "copy", *dated, tmp_path / "site" / name)
+    (timeline,) = survey_of(tmp_path, []).timelines
+    assert (timeline.clock, timeline.stretches[0].duration_s) == (Clock.HEADERS, 8)
+
+
+def test_site_file_sets_the_clock_and_a_camera_without_one_starts_with_it(tmp_path):
+    noise_video(tmp_path / "a.mp4")
+    noise_video(tmp_path / "b.mp4")
+    site = "timezone: Europe/Rome\ncameras:\n a: {source: a.mp4, start: 2026-07-01 09:00:00}\n b: {source: b.mp4}"
+    (tmp_path / "site.yaml").write_text(site)
+    timelines = plan_survey([str(tmp_path / "site.yaml")], None).timelines
+    assert [timeline.clock for timeline in timelines] == [Clock.GIVEN, Clock.ASSUMED]
+    assert {timeline.stretches[0].start_s for timeline in timelines} == {unix("2026-07-01T07:00Z")}
+
+
+@pytest.mark.parametrize(
+    ("first", "last"), [("15", "25s"), ("0.25m", "0:00:15"), ("23:59:55+00:00", "2026-03-03 00:00:15")]
+)
+def test_slice_across_files_and_midnight(tmp_path, first, last):
+    survey = survey_of(tmp_path, ["20260302_235940.mp4", "20260303_000000.mp4"], seconds=20)
+    (stretch,) = survey.between(first, last).stretches
+    assert stretch.start_s == unix("2026-03-02T23:59:55Z")
+    assert [(piece.from_s, piece.until_s) for piece in stretch.pieces] == [(15, 20), (0, 5 if last == "25s" else 15)]
+
+
+@pytest.mark.parametrize(("first", "cause"), [("1h", "leave no footage"), ("soon", "is not a time")])
+def test_wrong_slice_is_refused(tmp_path, first, cause):
+    with pytest.raises(InputError, match=cause):
+        survey_of(tmp_path, ["a.mp4"]).between(first, None)

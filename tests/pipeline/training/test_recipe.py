@@ -1,0 +1,55 @@
+import json
+
+import numpy as np
+import pytest
+
+from pipeline.training.labels import SURE_SCORE, Opinion, agree, read_labels
+from workers.engines.engine import SHIPPED_WEIGHTS
+
+
+def test_box_is_sure_only_if_the_teacher_sees_it_mirrored_too():
+    car, ghost, shares = [10, 10, 50, 40], [100, 10, 140, 40], [0.9, 0.05, 0, 0]
+    labels = agree(
+        [Opinion("a", False, [car, ghost], [shares, shares]), Opinion("a", True, [[12, 10, 52, 40]], [shares])]
+    )
+    assert labels[labels.scores >= SURE_SCORE].boxes.tolist() == [pytest.approx([11, 10, 51, 40])]
+    assert len(labels) == 2
+
+
+def test_stopped_training_resumes_to_the_same_weights(torch, tmp_path, monkeypatch):
+    from pipeline.training import loop
+
+    def train(checkpoint, stop_after=None):
+        torch.manual_seed(0)
+        network, calls = torch.nn.ModuleDict({"stem": torch.nn.Identity(), "head": torch.nn.Linear(3, 1)}), []
+
+        def losses_for(rng):
+            if len(calls) == stop_after:
+                raise KeyboardInterrupt
+            calls.append(torch.from_numpy(rng.random((8, 3), np.float32)))
+            return {"error": (network["head"](calls[-1]) - 1).square().mean()}
+
+        loop.fit(network, losses_for, 20, 0.1, checkpoint)
+        return network["head"].weight.tolist(), len(calls)
+
+    monkeypatch.setattr(loop, "CHECKPOINT_EVERY", 5)
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "stopped.pt", stop_after=12)
+    assert train(tmp_path / "stopped.pt") == (train(tmp_path / "unbroken.pt")[0], 10)
+
+
+def test_four_stages_turn_a_video_into_weights_that_the_engine_runs(torch, crosscam, footage, tmp_path):
+    video, short = footage / "cut/library/part1.avi", ("--steps", 2, "--towns", 1, "--start-from", SHIPPED_WEIGHTS)
+    crosscam("train", "label", video, "--work", tmp_path)
+    labelled = read_labels(tmp_path / "labels")
+    assert sum((each.vehicles.scores >= SURE_SCORE).sum() for each in labelled) > 4
+    crosscam("train", "detector", "--work", tmp_path, *short)
+    crosscam("train", "tracks", video, "--work", tmp_path)
+    assert {"front", "rear"} & {path.name for path in (tmp_path / "tracks").iterdir()}
+    crosscam("train", "descriptor", "--work", tmp_path, *short)
+    ours, shipped = (
+        json.loads(crosscam("embed", labelled[0].path, *weights).stdout)
+        for weights in (("--weights", tmp_path / "weights"), ())
+    )
+    assert ours["model"] != shipped["model"]
+    assert np.dot(ours["embedding"], shipped["embedding"]) > 0.8

@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from workers.boxes import Detections
+from workers.camera import schedule
+from workers.camera.passes import is_a_pass
+from workers.camera.tracker import MAX_TRAIL_ROWS, PARKED_AFTER_S, Tracker
+
+
+def detections(boxes, score=0.8):
+    boxes = np.array(boxes, float).reshape(-1, 4)
+    return Detections(boxes, np.full(len(boxes), score), np.tile([1.0, 0, 0, 0], (len(boxes), 1)))
+
+
+def car(x, y=0.5, size=0.1):
+    return [x - size / 2, y - size / 2, x + size / 2, y + size / 2]
+
+
+def passes(boxes_at, times_s):
+    tracker = Tracker()
+    tracks = [track for time_s in times_s for track in tracker.update(detections(boxes_at(time_s)), time_s).ended]
+    return [track for track in tracks + tracker.finish() if is_a_pass(track)]
+
+
+def every(step_s, until_s):
+    return np.arange(0, until_s, step_s).tolist()
+
+
+@pytest.mark.parametrize("step_s", [0.033, 0.2, 0.5, 1.0])
+def test_car_is_one_pass_at_any_frame_rate(step_s):
+    assert len(passes(lambda at: [car(0.1 + 0.12 * at)], every(step_s, 6))) == 1
+
+
+def test_car_hidden_for_a_second_and_a_half_is_one_pass():
+    assert len(passes(lambda at: [] if 2 < at < 3.5 else [car(0.1 + 0.13 * at)], every(0.2, 6))) == 1
+
+
+def test_queued_car_hidden_for_eight_seconds_is_one_pass():
+    def boxes_at(at):
+        return [] if 15 < at < 23 else [car(np.interp(at, [0, 3, 30, 34], [0.1, 0.4, 0.4, 0.9]))]
+
+    assert len(passes(boxes_at, every(0.2, 34))) == 1
+
+
+def test_half_the_frames_dropped_and_a_gap_give_one_pass():
+    times_s = [at for at in every(0.04, 6) if not 3 < at < 4]
+    kept = np.random.default_rng(0).random(len(times_s)) < 0.5
+    assert len(passes(lambda at: [car(0.1 + 0.13 * at)], np.array(times_s)[kept].tolist())) == 1
+
+
+def test_car_that_passes_a_parked_one_is_not_swapped_with_it():
+    def boxes_at(at):
+        x = 0.1 + 0.13 * at
+        return [car(x, 0.52)] + ([car(0.5)] if abs(x - 0.5) > 0.04 else [])
+
+    (track,) = passes(boxes_at, every(0.2, 6))
+    assert track.trail[0][1] < 0.1 < 0.75 < track.trail[-1][1]
+
+
+def test_cars_that_cross_keep_their_directions():
+    tracks = passes(lambda at: [car(0.1 + 0.2 * at), car(0.9 - 0.2 * at, 0.53)], every(0.2, 4))
+    assert sorted(round(track.trail[-1][1] - track.trail[0][1], 2) for track in tracks) == [-0.76, 0.76]
+
+
+def test_car_that_comes_close_under_perspective_is_one_pass():
+    assert len(passes(lambda at: [car(0.5, 5 / (60 - 14 * at), 1.8 / (60 - 14 * at))], every(0.2, 3.9))) == 1
+
+
+def test_jittering_parked_car_makes_no_pass_and_its_trail_stays_bounded():
+    rng, tracker = np.random.default_rng(0), Tracker()
+    for time_s in every(0.1, 250):
+        assert not tracker.update(detections(car(0.5) + rng.normal(0, 0.004, 4)), time_s).ended
+    (track,) = tracker.finish()
+    assert not is_a_pass(track)
+    assert len(track.trail) <= MAX_TRAIL_ROWS
+
+
+def test_arriving_to_park_and_leaving_again_are_two_passes():
+    left_s = 2 * PARKED_AFTER_S - 50
+    found = passes(
+        lambda at: [car(np.interp(at, [0, 4, left_s, left_s + 4], [0.1, 0.5, 0.5, 0.9]))], every(0.5, left_s + 4)
+    )
+    assert len(found) == 2
+
+
+def test_flicker_makes_no_pass():
+    assert passes(lambda at: [car(0.2 + at)] if at < 0.3 else [], every(0.2, 3)) == []
+
+
+def test_empty_outside_and_nan_boxes_are_skipped_and_counted():
+    tracker = Tracker()
+    step = tracker.update(detections([[0.2, 0.2, 0.2, 0.4], car(1.5), [np.nan] * 4, car(0.5)]), 0)
+    assert ([row for _, row in step.seen], tracker.boxes_refused) == ([3], 3)
+
+
+def test_short_tracks_do_not_pile_up():
+    rng, tracker = np.random.default_rng(0), Tracker()
+    for time_s in every(0.2, 200):
+        tracker.update(detections([car(*place, 0.01) for place in rng.uniform(0.1, 0.9, (5, 2))]), time_s)
+        assert len(tracker.tracks) < 40
+
+
+def test_detector_looks_seldom_at_standing_traffic_and_often_at_fast():
+    def wait_s(speed):
+        tracker = Tracker()
+        for time_s in every(0.25, 0.6):
+            tracker.update(detections(car(0.1 + speed * time_s, size=0.2)), time_s)
+        return schedule.wait_s(tracker.tracks, 0.75)
+
+    assert wait_s(0) > wait_s(0.2) > wait_s(1.2)
+
+
+@given(
+    st.lists(st.tuples(st.floats(0.001, 3), st.lists(st.tuples(*[st.floats(-0.5, 1.5)] * 4), max_size=5)), max_size=25)
+)
+def test_any_boxes_give_distinct_tracks_whose_times_rise_and_that_each_end_once(frames):
+    tracker, time_s, seen, ended = Tracker(), 0.0, set(), []
+    for step_s, boxes in frames:
+        time_s += step_s
+        step = tracker.update(detections(boxes), time_s)
+        assert len({row for _, row in step.seen}) == len({track.born for track, _ in step.seen}) == len(step.seen)
+        seen |= {track.born for track, _ in step.seen}
+        ended += step.ended
+    ended += tracker.finish()
+    assert sorted(track.born for track in ended) == sorted(seen)
+    assert all((np.diff(np.array(track.trail)[:, 0]) > 0).all() and np.isfinite(track.box).all() for track in ended)

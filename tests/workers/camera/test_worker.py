@@ -1,0 +1,55 @@
+from pathlib import Path
+
+import pytest
+
+from topology.sighting import Heartbeat, Sighting
+from workers.camera import worker
+from workers.camera.worker import Bookmark, CameraWorker, Job
+from workers.engines.cpu import CpuEngine
+from workers.sources.stretch import Stretch
+
+
+class CountingEngine(CpuEngine):
+    def __init__(self):
+        super().__init__()
+        self.batches = []
+
+    def detect(self, frames, min_score):
+        self.batches.append(len(frames))
+        return super().detect(frames, min_score)
+
+
+def published(jobs, engine, cores):
+    messages = {job.number: [] for job in jobs}
+    CameraWorker(jobs, engine, cores, lambda number, message: messages[number].append(message)).run()
+    return messages
+
+
+def records(messages):
+    return [message for message in messages if isinstance(message, Sighting | Heartbeat)]
+
+
+@pytest.fixture(scope="module")
+def stretches(footage):
+    return [Stretch.of_file(Path(path)) for path in sorted(footage.glob("cut/*/part[12].avi"))]
+
+
+def test_batches_span_cameras_and_neither_they_nor_the_cores_change_the_result(stretches):
+    engine, jobs = CountingEngine(), [Job(number, stretch, None) for number, stretch in enumerate(stretches)]
+    together = published(jobs, engine, 1)
+    assert max(engine.batches) > 1
+    assert sum(engine.batches) < 0.7 * 800
+    assert any(isinstance(message, Sighting) for message in together[0])
+    assert records(published(jobs[:1], engine, 4)[0]) == records(together[0])
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".ts", ".mkv"])
+def test_resuming_h264_from_a_bookmark_gives_the_rest_exactly(footage, ffmpeg, tmp_path, monkeypatch, suffix):
+    path, engine = tmp_path / f"clip{suffix}", CpuEngine()
+    ffmpeg("-i", footage / "cut/market/part1.avi", "-c:v", "libx264", "-g", 30, "-pix_fmt", "yuv420p", path)
+    monkeypatch.setattr(worker, "BOOKMARK_EVERY_S", 0)
+    messages = published([Job(0, Stretch.of_file(path), None)], engine, 1)[0]
+    places = [place for place, message in enumerate(messages) if isinstance(message, Bookmark)]
+    for place in (places[len(places) // 2], places[-1]):
+        rest = published([Job(0, Stretch.of_file(path), messages[place].state)], engine, 1)[0]
+        assert records(rest) == records(messages[place:]) != []

@@ -1,0 +1,26 @@
+import numpy as np
+
+from workers.boxes import overlaps
+from workers.engines import cells
+from workers.engines.cpu import CpuEngine
+from workers.engines.engine import DESCRIPTOR_FILE, DETECTOR_FILE, SHIPPED_WEIGHTS
+from workers.engines.resizing import resized
+from workers.sources.stretch import Stretch, StretchReader
+
+
+def test_torch_loads_the_shipped_weights_and_agrees_with_the_cpu_engine(torch, footage):
+    from workers.networks.descriptor import Kpev
+    from workers.networks.detector import Detector
+    from workers.networks.weights import load_weights
+
+    detector, descriptor, engine = Detector().eval(), Kpev().eval(), CpuEngine()
+    load_weights(detector, SHIPPED_WEIGHTS / DETECTOR_FILE)
+    load_weights(descriptor, SHIPPED_WEIGHTS / DESCRIPTOR_FILE)
+    frame = StretchReader(Stretch.of_file(footage / "whole/library.avi")).read(10).frame
+    (found,) = engine.detect([frame], 0.6)
+    crop = engine.crop(frame, found.boxes[0])
+    with torch.inference_mode():
+        output = detector(torch.from_numpy(resized(frame, *cells.input_size(640, 360))[None]))[0].numpy()
+        embedding = descriptor(torch.from_numpy(crop[None])).embeddings[0].numpy()
+    assert overlaps(found.boxes, cells.decode(output, 0.5).boxes).max(1).min() > 0.85
+    assert engine.describe([crop]).embeddings[0] @ embedding / np.linalg.norm(embedding) > 0.99

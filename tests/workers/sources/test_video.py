@@ -1,0 +1,58 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.videos import noise_video
+from workers.errors import InputError
+from workers.sources.stretch import Stretch, StretchReader
+from workers.sources.video import FrameClock, probe
+
+
+@pytest.mark.parametrize(
+    ("stamps_ms", "times_ms"),
+    [
+        pytest.param([0, 40, 80, 79, 120], [0, 40, 80, 81, 120], id="one steps back"),
+        pytest.param([0, 0, 0, 0], [0, 40, 80, 120], id="all missing"),
+        pytest.param([5000, 5040, 0, 40], [5000, 5040, 5080, 5120], id="restart"),
+        pytest.param([0, 48, 95, 143], [0, 48, 95, 143], id="slower than claimed"),
+    ],
+)
+def test_frame_times(stamps_ms, times_ms):
+    clock = FrameClock(0.04)
+    assert [round(1000 * clock.time_of(stamp / 1000)) for stamp in stamps_ms] == times_ms
+
+
+@given(st.lists(st.floats(-10, 1e5) | st.just(float("nan"))))
+def test_frame_times_always_rise(stamps_s):
+    clock = FrameClock(0.04)
+    assert (np.diff([clock.time_of(stamp_s) for stamp_s in stamps_s]) > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("empty.mp4", b"", "is empty"),
+        ("letter.mp4", b"Dear sir", "not a video"),
+        ("notes.txt", b"FFmpeg can play text files.\n" * 900, "not a video"),
+        ("still.png", cv2.imencode(".png", np.zeros((32, 32, 3), np.uint8))[1].tobytes(), "single picture"),
+    ],
+)
+def test_what_is_not_a_video_is_refused(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        probe(tmp_path / name)
+
+
+def test_file_cut_short_gives_what_it_has_and_says_so(tmp_path):
+    path = noise_video(tmp_path / "clip.avi", seconds=20)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    reader = StretchReader(Stretch.of_file(path))
+    assert 35 < len(list(iter(lambda: reader.read(0), None))) < 55
+    assert "of 20 s" in reader.place.problems[0]
+
+
+def test_stream_with_no_length_in_its_header_is_measured(tmp_path, ffmpeg):
+    ffmpeg("-i", noise_video(tmp_path / "clip.avi", 4, 25), "-c:v", "libx264", tmp_path / "bare.h264")
+    assert probe(tmp_path / "bare.h264").duration_s == pytest.approx(4, abs=0.1)

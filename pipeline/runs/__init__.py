@@ -1,0 +1,1 @@
+"""Runs from start to end: recordings, replays and the demo."""

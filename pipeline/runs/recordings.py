@@ -1,0 +1,42 @@
+"""`crosscam run` on recordings."""
+
+import time
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from pipeline.reports.annotated import annotate
+from pipeline.reports.summary import print_speed, print_summary
+from pipeline.reports.timelines import print_timelines
+from pipeline.runs.matching import match_in_two_passes
+from pipeline.runs.reuse import reconcile
+from pipeline.runs.watching import watch
+from pipeline.site.survey import Survey
+from pipeline.store.folder import claim, writing
+from pipeline.store.settings import set_setting
+from workers.engines.engine import Engine
+
+
+def run_recordings(survey: Survey, folder: Path, engine: Engine, cores: int, *, annotated: bool) -> None:
+    with writing(folder) as store:
+        claim(store, folder, f"recordings seen by {weights_of(engine)}")
+        adopt(store, folder, survey)
+        print_timelines(survey)
+        began = time.monotonic()
+        effort = watch(store, engine, cores, survey.hints)
+        match_in_two_passes(store, survey.hints)
+        elapsed_s = time.monotonic() - began
+        if annotated:
+            annotate(store, folder, survey, cores)
+        print_summary(store, folder, survey.notes)
+        print_speed(effort, elapsed_s)
+
+
+def weights_of(engine: Engine) -> str:
+    return f"{engine.detector} and {engine.model}"
+
+
+def adopt(store: Connection, folder: Path, survey: Survey) -> None:
+    reconcile(store, folder, survey.stretches)
+    set_setting(store, "timezone", survey.zone.key)
+    store.commit()

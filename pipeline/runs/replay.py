@@ -1,0 +1,67 @@
+"""`crosscam replay`: journeys from a file of sightings."""
+
+import hashlib
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from pipeline.reports.summary import print_summary
+from pipeline.runs.matching import match_in_two_passes, match_live
+from pipeline.store import log
+from pipeline.store.folder import claim, writing
+from pipeline.store.settings import set_setting
+from topology.sighting import Sighting
+from workers.errors import InputError
+
+MAX_LINE_CHARACTERS = 1_000_000
+
+
+def replay(path: Path, folder: Path, zone: ZoneInfo | None, *, live: bool, speed: float | None) -> None:
+    """The whole file is checked and stored in one transaction, so a bad line leaves the run as it was."""
+    sightings, digest, read = read_sightings(path), hashlib.sha256(), 0
+    first = next(sightings, None)
+    if first is None:
+        raise InputError(f"{path} holds no sightings. Give a file with one JSON object on each line.")
+    with writing(folder) as store:
+        sightings = chain([first], sightings)
+        while page := list(islice(sightings, log.PAGE)):
+            log.append_sightings(store, page)
+            digest.update(msgspec.msgpack.encode(page))
+            read += len(page)
+        claim(store, folder, f"the sightings file with checksum {digest.hexdigest()[:12]}")
+        if zone:
+            set_setting(store, "timezone", zone.key)
+        store.commit()
+        if live:
+            match_live(store, speed)
+        else:
+            match_in_two_passes(store, [])
+        repeats = read - log.count_sightings(store)
+        print_summary(store, folder, [f"{repeats:,} lines repeat an earlier id, and were dropped."] if repeats else [])
+
+
+def read_sightings(path: Path) -> Iterator[Sighting]:
+    decode, number = msgspec.json.Decoder(Sighting).decode, 0
+    if path.is_dir():
+        raise InputError(
+            f"{path} is a folder. Give a file of sightings, such as `crosscam export RUN sightings` writes."
+        )
+    with path.open(encoding="utf-8-sig") as file:
+        try:
+            while line := file.readline(MAX_LINE_CHARACTERS + 1):
+                number += 1
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise InputError(
+                        f"{path}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters. Put one sighting on each line."
+                    )
+                if line.strip():
+                    yield decode(line)
+        except UnicodeDecodeError:
+            raise InputError(f"{path} is not UTF-8 text. Give a file of sightings, saved as UTF-8.") from None
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(
+                f"{path}, line {number}: {error}. Each line must be one sighting; see docs/formats.md."
+            ) from None

@@ -1,0 +1,78 @@
+import csv
+import io
+
+import msgspec
+import pytest
+
+from pipeline.runs import matching
+from pipeline.runs.replay import replay
+from tests.traffic import corridor, vehicle_of
+
+
+@pytest.fixture
+def lines():
+    return msgspec.json.Encoder().encode_lines(corridor()).decode().splitlines()
+
+
+def save(path, lines, encoding="utf-8", newline="\n"):
+    path.write_text("\n".join(lines) + "\n", encoding, newline=newline)
+    return path
+
+
+@pytest.mark.parametrize("options", [(), ("--live",), ("--speed", 2000)])
+def test_replay_finds_the_journeys(crosscam, lines, tmp_path, options):
+    summary = crosscam("replay", save(tmp_path / "in.jsonl", lines), "--out", tmp_path / "run", *options).stdout
+    rows = list(csv.DictReader(io.StringIO(crosscam("export", tmp_path / "run", "journeys").stdout)))
+    linked = [row for row in rows if row["confidence"]]
+    assert (len(rows), "unknown" in summary) == (360, True)
+    assert sum(vehicle_of(row["journey"]) == vehicle_of(row["sighting"]) for row in linked) > max(
+        215, 0.97 * len(linked)
+    )
+
+
+def test_order_repeats_blank_lines_and_windows_line_ends_change_nothing(crosscam, lines, tmp_path):
+    crosscam("replay", save(tmp_path / "clean.jsonl", lines), "--out", tmp_path / "clean")
+    untidy = save(tmp_path / "untidy.jsonl", [*lines[::-1], "", *lines[-100:]], "utf-8-sig", "\r\n")
+    assert "100 lines repeat" in crosscam("replay", untidy, "--out", tmp_path / "untidy").stdout
+    assert crosscam.results(tmp_path / "untidy") == crosscam.results(tmp_path / "clean")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"v": 1, "id": "x"}', "missing required field `camera`"),
+        ("a,b", "malformed"),
+        ("x" * 2_000_000, "longer than"),
+    ],
+    ids=["incomplete", "not json", "huge"],
+)
+def test_bad_line_is_named_and_the_mended_file_can_use_the_same_folder(crosscam, lines, tmp_path, line, cause):
+    path = save(tmp_path / "in.jsonl", [*lines[:9], line, *lines[9:]])
+    message = crosscam.refuses("replay", path, "--out", tmp_path / "run")
+    assert "line 10" in message
+    assert cause in message
+    assert "360 sightings" in crosscam("replay", save(path, lines), "--out", tmp_path / "run").stdout
+
+
+def test_other_file_is_never_mixed_in(crosscam, lines, tmp_path):
+    crosscam("replay", save(tmp_path / "in.jsonl", lines[:50]), "--out", tmp_path / "run")
+    assert "holds a run of" in crosscam.refuses("replay", save(tmp_path / "in.jsonl", lines), "--out", tmp_path / "run")
+    assert len(crosscam.results(tmp_path / "run")[0].splitlines()) == 50
+
+
+def test_stopped_live_replay_carries_on_from_its_snapshot(crosscam, lines, tmp_path, monkeypatch):
+    path, paced = save(tmp_path / "in.jsonl", lines), []
+    replay(path, tmp_path / "unbroken", None, live=True, speed=None)
+
+    def stop_once(_, event_s):
+        paced.append(event_s)
+        if len(paced) == 250:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(matching, "SNAPSHOT_EVERY_S", -1)
+    monkeypatch.setattr(matching._Pace, "wait_for", stop_once)
+    with pytest.raises(KeyboardInterrupt):
+        replay(path, tmp_path / "stopped", None, live=True, speed=None)
+    replay(path, tmp_path / "stopped", None, live=True, speed=None)
+    assert len(paced) == len(lines) + 1
+    assert crosscam.results(tmp_path / "stopped") == crosscam.results(tmp_path / "unbroken")

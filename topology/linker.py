@@ -14,6 +14,7 @@ from topology.window import Window
 
 DELAY_S = 60.0
 """A sighting is linked this long after it ends, so that later ones can dispute its claim."""
+MEMORY_S = DELAY_S + MAX_TRAVEL_S
 
 
 @dataclass(slots=True)
@@ -37,7 +38,7 @@ class Linker:
         due = open_rows & (window.ends_s <= now_s - DELAY_S)
         links = self._links(routes, window, open_rows, due) if due.any() and len(routes.sources) else []
         self.undecided.difference_update(window.ids[row] for row in np.flatnonzero(due).tolist())
-        self.window = window.since(now_s - DELAY_S - MAX_TRAVEL_S)
+        self.window = window.since(now_s - MEMORY_S)
         for name in window.ids[: len(window) - len(self.window)]:
             self.followed.discard(name)
             self.journeys.pop(name, None)

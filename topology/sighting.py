@@ -10,10 +10,11 @@ from topology.arrays import Embeddings
 
 POSES = ("front", "rear", "left", "right")
 MAX_EMBEDDING_LENGTH = 16_384
+LATEST_S = 1e11
+"""In the year 5138. It catches times that were given in milliseconds."""
 
 Name = Annotated[str, Meta(min_length=1, max_length=1000)]
-UnixSeconds = Annotated[float, Meta(ge=0, le=1e11)]
-"""The upper bound, in the year 5138, catches times given in milliseconds."""
+UnixSeconds = Annotated[float, Meta(ge=0, le=LATEST_S)]
 Pair = tuple[Annotated[float, Meta(ge=-1, le=2)], Annotated[float, Meta(ge=-1, le=2)]]
 """Fractions of the frame's width and height. A track may stray a little outside it."""
 
@@ -66,6 +67,10 @@ class Heartbeat(Struct, frozen=True):
 
 
 Record = Sighting | Heartbeat
+
+
+def event_time(record: Record) -> float:
+    return record.watched_until if isinstance(record, Heartbeat) else record.end
 
 
 def sighting_id(camera: str, start: float, rank: int) -> str:

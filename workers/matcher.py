@@ -9,9 +9,9 @@ from topology.candidates import RouteTable
 from topology.graph import Hint
 from topology.journey import Link
 from topology.learning import Learner
-from topology.linker import Linker
-from topology.sighting import Heartbeat, Record, Sighting
-from topology.watermark import Watermark
+from topology.linker import MEMORY_S, Linker
+from topology.sighting import Record, Sighting, event_time
+from topology.watermark import WRONG_CLOCK_S, Watermark
 from topology.window import Window
 
 TICK_S = 30.0
@@ -39,20 +39,21 @@ class Matcher:
     spaces: dict[str, Space] = field(default_factory=dict)
     watermark: Watermark = field(default_factory=Watermark)
     waiting: dict[str, Sighting] = field(default_factory=dict)
-    next_tick_s: float = 0.0
+    now_s: float = 0.0
 
     def consume(self, records: Iterable[Record]) -> list[Link]:
-        """The log holds each sighting once: the store drops repeats."""
+        """The log holds each sighting once. One that comes too late for the window stays unlinked."""
         links = []
         for record in records:
-            time_s = record.watched_until if isinstance(record, Heartbeat) else record.end
-            if isinstance(record, Sighting) and record.embedding:
-                self.waiting[record.id] = record
+            time_s = event_time(record)
             self.watermark.hear(record.camera, time_s)
-            if time_s >= self.next_tick_s:
+            if not self.now_s - WRONG_CLOCK_S < time_s < self.now_s + TICK_S:
                 now_s = (time_s if self.ordered else self.watermark.time_s()) // TICK_S * TICK_S
-                if now_s >= self.next_tick_s:
+                # Time goes back only when the camera that set it turns out to have a wrong clock.
+                if not self.now_s - WRONG_CLOCK_S < now_s <= self.now_s:
                     links += self._tick(now_s)
+            if isinstance(record, Sighting) and record.embedding and time_s > self.now_s - MEMORY_S:
+                self.waiting[record.id] = record
         return links
 
     def finish(self) -> list[Link]:
@@ -71,7 +72,7 @@ class Matcher:
         return Matcher(self.hints, learns=False, ordered=self.ordered, spaces=spaces)
 
     def _tick(self, now_s: float) -> list[Link]:
-        self.next_tick_s = now_s + TICK_S
+        self.now_s = now_s
         arrivals = defaultdict(list)
         for sighting in sorted(
             (each for each in self.waiting.values() if each.end < now_s), key=lambda each: (each.end, each.id)

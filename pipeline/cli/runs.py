@@ -94,7 +94,7 @@ def export(
     from pipeline.store.layout import STORE_FILE
     from pipeline.store.settings import get_setting
 
-    if to and to.name.startswith(STORE_FILE):
+    if to and to.resolve().name.startswith(STORE_FILE):
         raise InputError(f"{to} is the name of a run's store. Give --to another name.")
     if to and not to.parent.is_dir():
         raise InputError(f"{to.parent} is not a folder. Create it, or give --to another path.")

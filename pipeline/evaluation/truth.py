@@ -24,7 +24,8 @@ class Score:
     sightings: int
     idf1: float
     """Over passes: the share that agree under the best pairing of vehicles with journeys. Misses and doubles count."""
-    link_precision: float
+    links: int
+    right_links: int
 
 
 def score(truths: dict[str, Floats], sightings: list[Sighting], journey_of: dict[str, str]) -> Score:
@@ -44,9 +45,7 @@ def score(truths: dict[str, Floats], sightings: list[Sighting], journey_of: dict
         if (journey := journey_of[sighting.id]) in last:
             links.append(vehicle is not None and last[journey] == vehicle)
         last[journey] = vehicle
-    return Score(
-        len(passes), len(sightings), 2 * agreed / max(len(passes) + len(sightings), 1), sum(links) / max(len(links), 1)
-    )
+    return Score(len(passes), len(sightings), 2 * agreed / max(len(passes) + len(sightings), 1), len(links), sum(links))
 
 
 def clear_passes(truth: Floats) -> list[int]:

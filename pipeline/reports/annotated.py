@@ -81,6 +81,11 @@ def annotate(store: Connection, folder: Path, survey: Survey, cores: int) -> Non
     say(f"Annotated videos are in {folder / ANNOTATED_FOLDER}")
 
 
+def remove_annotated(folder: Path, cameras: set[str]) -> None:
+    for camera in cameras:
+        (folder / ANNOTATED_FOLDER / file_name(camera, ".mp4")).unlink(missing_ok=True)
+
+
 def file_name(camera: str, suffix: str) -> str:
     """Safe on every system. A name that had to change gets a checksum, so that no two cameras share one."""
     safe = re.sub(r"[^\w-]", "_", camera)[:60]
@@ -93,7 +98,8 @@ def _write(
     facts = probe(Path(timeline.stretches[0].pieces[0].path))
     width = int(np.clip(facts.width, *WIDTHS_PX)) // 2 * 2
     size = (width, max(2, round(facts.height * width / facts.width / 2) * 2))
-    writer = open_writer(path, round(facts.fps, 2), size)
+    partial_path = path.with_name(f".{path.name}")
+    writer = open_writer(partial_path, round(facts.fps, 2), size)
     coming, shown = deque(sorted(marks, key=lambda mark: mark.trail[0, 0])), []
     for stretch in timeline.stretches:
         reader, done_s = StretchReader(stretch), 0.0
@@ -110,6 +116,8 @@ def _write(
             done_s = timed.time_s
         advance(stretch.duration_s - done_s)
     writer.release()
+    if not stopping.is_set():
+        partial_path.replace(path)
 
 
 def _draw(picture: Image, mark: _Mark, now_s: float) -> None:

@@ -41,6 +41,11 @@ def _as_text(cell: str) -> str:
 
 def save(path: Path, encoding: str, write: Callable[[TextIO], None]) -> None:
     """The file is replaced only once the new one is whole."""
+    if path.exists() and not path.is_file():
+        with path.open("w", encoding=encoding, newline="") as pipe:
+            write(pipe)
+        return
+    path = path.resolve()
     partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("w", encoding=encoding, newline="") as file:

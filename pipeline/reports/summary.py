@@ -22,7 +22,7 @@ def print_summary(store: Connection, folder: Path, notes: list[str]) -> None:
         results.print(table(("From", "To", ">Vehicles", ">Median time"), hops))
         results.print("Travel times are unverified: they take the cameras' clocks to agree.")
     else:
-        results.print("No links: finding a route takes about fifteen vehicles that pass two cameras within 15 minutes.")
+        results.print("No links. A route is found once about fifteen vehicles, with embeddings, have taken it.")
     for note in notes + [problem for each in stored_stretches(store) for problem in each.problems]:
         results.print(printable(note), soft_wrap=True)
     results.print(

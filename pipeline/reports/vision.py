@@ -42,8 +42,8 @@ def description_record(engine: Engine, name: str) -> dict[str, object]:
 def mot_lines(engine: Engine, path: Path, cores: int) -> Iterator[str]:
     """MOTChallenge text, in the order of frames. The detector keeps `run`'s schedule, and boxes are interpolated."""
     facts, tracks = probe(path), []
-    frames_s: list[float] = []
-    reader = StretchReader(Stretch.of_file(path), threads=cores, on_frame=frames_s.append)
+    frames_s: dict[int, float] = {}
+    reader = StretchReader(Stretch.of_file(path), threads=cores, on_frame=frames_s.__setitem__)
     with progress_bars() as bars:
         bar = bars.add_task("Tracking", total=facts.duration_s)
         for time_s, ended in follow(reader, engine):
@@ -51,7 +51,7 @@ def mot_lines(engine: Engine, path: Path, cores: int) -> Iterator[str]:
             bars.update(bar, completed=time_s)
     for problem in reader.place.problems:
         say(problem)
-    times_s, tables = np.array(frames_s), [np.empty((0, 7))]
+    numbers, times_s, tables = np.array(list(frames_s)), np.array(list(frames_s.values())), [np.empty((0, 7))]
     for number, track in enumerate(sorted(tracks, key=lambda track: track.born), 1):
         # On average a vehicle is in view for half an interval before its first detection and after its last.
         after_s = CALM_S if times_s[-1] - track.seen_s < CALM_S else USUAL_S / 2
@@ -61,7 +61,9 @@ def mot_lines(engine: Engine, path: Path, cores: int) -> Iterator[str]:
         inside = sizes(boxes).min(1) >= 1
         frames, boxes = frames[inside], boxes[inside]
         ones = np.ones(len(frames))
-        tables.append(np.c_[frames + 1, number * ones, boxes[:, :2], sizes(boxes), track.score_sum / track.hits * ones])
+        tables.append(
+            np.c_[numbers[frames], number * ones, boxes[:, :2], sizes(boxes), track.score_sum / track.hits * ones]
+        )
     table = np.concatenate(tables)
     for row in table[np.argsort(table[:, 0], kind="stable")]:
         yield "{:.0f},{:.0f},{:.1f},{:.1f},{:.1f},{:.1f},{:.3f},-1,-1,-1\n".format(*row.tolist())

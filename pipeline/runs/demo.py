@@ -101,6 +101,6 @@ def _print_score(store: Connection, truths: dict[str, Floats]) -> None:
     scored = score(truths, sightings, {row.sighting: row.journey for row in journey_rows(store)})
     results.print(
         f"Against the simulation's truth: IDF1 {100 * scored.idf1:.1f} across cameras, "
-        f"{scored.link_precision:.0%} of links right, {scored.sightings} sightings of {scored.passes} passes.",
+        f"{scored.right_links} of {scored.links} links right, {scored.sightings} sightings of {scored.passes} passes.",
         soft_wrap=True,
     )

@@ -5,15 +5,16 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from pipeline.reports.annotated import annotate
+from pipeline.reports.annotated import annotate, remove_annotated
 from pipeline.reports.summary import print_speed, print_summary
 from pipeline.reports.timelines import print_timelines
-from pipeline.runs.matching import match_in_two_passes
+from pipeline.runs.matching import is_final, match_in_two_passes
 from pipeline.runs.reuse import reconcile
 from pipeline.runs.watching import watch
 from pipeline.site.survey import Survey
 from pipeline.store.folder import claim, writing
 from pipeline.store.settings import set_setting
+from pipeline.store.stretches import stored_stretches
 from workers.engines.engine import Engine
 
 
@@ -37,6 +38,10 @@ def weights_of(engine: Engine) -> str:
 
 
 def adopt(store: Connection, folder: Path, survey: Survey) -> None:
+    cameras = {each.stretch.camera for each in stored_stretches(store)}
     reconcile(store, folder, survey.stretches)
+    if not is_final(store, survey.hints):
+        # Their journey numbers are about to go out of date.
+        remove_annotated(folder, cameras)
     set_setting(store, "timezone", survey.zone.key)
     store.commit()

@@ -28,7 +28,7 @@ def replay(path: Path, folder: Path, zone: ZoneInfo | None, *, live: bool, speed
     with writing(folder) as store:
         sightings = chain([first], sightings)
         while page := list(islice(sightings, log.PAGE)):
-            log.append_sightings(store, page)
+            log.append(store, page)
             digest.update(msgspec.msgpack.encode(page))
             read += len(page)
         claim(store, folder, f"the sightings file with checksum {digest.hexdigest()[:12]}")
@@ -54,9 +54,8 @@ def read_sightings(path: Path) -> Iterator[Sighting]:
             while line := file.readline(MAX_LINE_CHARACTERS + 1):
                 number += 1
                 if len(line) > MAX_LINE_CHARACTERS:
-                    raise InputError(
-                        f"{path}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters. Put one sighting on each line."
-                    )
+                    limit = f"longer than {MAX_LINE_CHARACTERS:,} characters"
+                    raise InputError(f"{path}, line {number}: {limit}. Put one sighting on each line.")
                 if line.strip():
                     yield decode(line)
         except UnicodeDecodeError:

@@ -14,9 +14,10 @@ from pipeline.console import progress_bars
 from pipeline.store import log, stretches
 from pipeline.store.journeys import add_links, forget_links
 from topology.graph import Hint
-from topology.sighting import Heartbeat, Record, Sighting
-from workers.camera.worker import CameraWorker, Effort, Message
+from topology.sighting import Record, Sighting
+from workers.camera.worker import Bookmark, CameraWorker, Effort, Finished, Message
 from workers.engines.engine import Engine
+from workers.errors import InputError
 from workers.matcher import Matcher
 
 COMMIT_EVERY_S = 0.5
@@ -33,6 +34,7 @@ def watch(store: Connection, engine: Engine, cores: int, hints: list[Hint], *, q
     jobs = [stretches.rewind(store, each) for each in left]
     worker = CameraWorker(jobs, engine, cores, lambda number, message: bus.publish((number, message)))
     matcher, total_s = Matcher(hints), sum(each.stretch.duration_s for each in stored)
+    earlier_s = total_s - sum(each.stretch.duration_s - each.done_s for each in left)
     sightings, links = log.count_sightings(store), 0
     with ThreadPoolExecutor(1, "worker") as pool, progress_bars(hidden=quiet) as bars, _stopping_gently(worker):
         running = pool.submit(worker.run)
@@ -44,32 +46,28 @@ def watch(store: Connection, engine: Engine, cores: int, hints: list[Hint], *, q
                 add_links(store, found := matcher.consume(records))
                 store.commit()
                 sightings, links = sightings + sum(isinstance(each, Sighting) for each in records), links + len(found)
-                left_s = sum(
-                    each.stretch.duration_s - max(each.done_s, worker.efforts[each.number].footage_s) for each in left
-                )
-                bars.update(
-                    bar,
-                    completed=total_s - left_s,
-                    description=f"Watching: {sightings:,} sightings, {links:,} provisional links",
-                )
+                watched_s = sum(effort.footage_s for effort in worker.efforts.values())
+                news = f"Watching: {sightings:,} sightings, {links:,} provisional links"
+                bars.update(bar, completed=earlier_s + watched_s, description=news)
         finally:
             worker.stop()
             bus.close()
         running.result()
-    done = [astuple(worker.efforts[each.number]) for each in left]
-    footage_s, frames_decoded, frames_examined = map(sum, zip(*done, strict=True))
-    return Effort(footage_s - sum(each.done_s for each in left), frames_decoded, frames_examined)
+    if worker.unreachable:
+        raise InputError(
+            f"{worker.unreachable[0].filename} can't be read any more: {worker.unreachable[0].strerror}. "
+            "All other footage is done. Bring it back, and run the same command again."
+        )
+    return Effort(*map(sum, zip(*map(astuple, worker.efforts.values()), strict=True)))
 
 
 def _store(store: Connection, entries: list[tuple[int, Message]]) -> list[Record]:
     """In order, so that a bookmark is never stored without all that came before it."""
     for number, message in entries:
-        if isinstance(message, Sighting):
-            log.append_sightings(store, [message], number)
-        elif isinstance(message, Heartbeat):
-            log.append_heartbeat(store, message, number)
-        else:
+        if isinstance(message, Bookmark | Finished):
             stretches.mark(store, number, message)
+        else:
+            log.append(store, [message], number)
     return [message for _, message in entries if isinstance(message, Record)]
 
 

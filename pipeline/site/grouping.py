@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from pipeline.site.recordings import Recording
+from pipeline.site.recordings import DATE_FOLDER, Recording
+from pipeline.site.stamps import NameStamp
+from pipeline.site.timeline import SLACK_S
 
 _NUMBERED = re.compile(r"(?P<head>.*?)[-_ .(]*(?P<number>\d+)\)?")
 _CAMERA_WORD = re.compile(r"(?:^|[^a-z])(?:c|cam|camera|ch|channel)$", re.IGNORECASE)
 _PART_WORD = re.compile(r"(?:part|clip|seg|segment|chunk|file)$", re.IGNORECASE)
-_NOT_A_PLACE = re.compile(r"DCIM|\d{3}[A-Z_]{5}|(?:19|20)\d\d[-_.]?\d\d[-_.]?\d\d")
+_NOT_A_PLACE = re.compile(r"DCIM|\d{3}[A-Z_]{5}|" + DATE_FOLDER.pattern)
 """Folders that a memory card or a recorder makes as it goes."""
 MIN_COUNTER_DIGITS = 3
 
@@ -57,13 +59,23 @@ def _by_label(recordings: list[Recording]) -> dict[str, list[Recording]]:
 
 
 def _without_counter(recording: Recording) -> str:
+    if recording.name_stamp:
+        return _without_numbering(recording.name_stamp)
     numbered = _NUMBERED.fullmatch(recording.label)
     if not numbered or _CAMERA_WORD.search(head := numbered["head"]):
         return recording.label
-    counts = len(numbered["number"]) >= MIN_COUNTER_DIGITS or _PART_WORD.search(head)
-    if recording.name_stamp:
-        return head if head and (counts or re.search(r"\d", head)) else recording.label
-    return head if counts or not head else recording.label
+    counts = not head or len(numbered["number"]) >= MIN_COUNTER_DIGITS or _PART_WORD.search(head)
+    return head if counts else recording.label
+
+
+def _without_numbering(stamp: NameStamp) -> str:
+    """The time already orders these files, so a number is more often a place: junction101, site_12."""
+    before, after = stamp.before, re.sub(rf"^\d{{{MIN_COUNTER_DIGITS},}}[-_ .]*", "", stamp.after)
+    numbered = re.fullmatch(r"(?P<head>.+)[-_ .](?P<number>\d+)", before)
+    if numbered and not _CAMERA_WORD.search(head := numbered["head"]):
+        is_second_number, is_padded = head[-1].isdigit(), re.fullmatch(r"0\d{3,}", numbered["number"])
+        before = head if is_second_number or is_padded else before
+    return f"{before}_{after}".strip("_")
 
 
 def _simultaneous(recordings: list[Recording]) -> bool:
@@ -72,7 +84,7 @@ def _simultaneous(recordings: list[Recording]) -> bool:
         for each in recordings
         if each.name_stamp
     )
-    return any(one[2] != other[2] and other[0] - one[0] < one[1] / 2 for one, other in pairwise(spans))
+    return any(one[2] != other[2] and other[0] - one[0] < one[1] - SLACK_S for one, other in pairwise(spans))
 
 
 def _unique_names(groups: list[_Group]) -> list[str]:

@@ -12,6 +12,7 @@ from pipeline.site.recordings import Recording, find_recordings
 from pipeline.site.slices import cut, parse_moment
 from pipeline.site.timeline import Clock, Timeline, lay_out
 from topology.graph import Hint
+from topology.sighting import LATEST_S
 from workers.errors import InputError
 from workers.sources.stretch import Stretch
 
@@ -55,6 +56,11 @@ def plan_survey(sources: list[str], zone: ZoneInfo | None) -> Survey:
     known_s = [timeline.stretches[0].start_s for timeline in survey.timelines if timeline.clock is not Clock.ASSUMED]
     assumed_s = min(known_s, default=datetime(*ASSUMED_DAY, tzinfo=survey.zone).timestamp())
     timelines = [each.starting_at(assumed_s) if each.clock is Clock.ASSUMED else each for each in survey.timelines]
+    for each in timelines:
+        if not 0 <= each.stretches[0].start_s <= each.stretches[-1].start_s < LATEST_S / 2:
+            raise InputError(
+                f"The clock of {each.camera} is before 1970 or far in the future. Set its `start` in a site file."
+            )
     return replace(
         survey, timelines=timelines, notes=survey.notes + [note for each in timelines for note in each.notes]
     )

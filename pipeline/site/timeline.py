@@ -6,12 +6,12 @@ from datetime import datetime
 from enum import StrEnum
 from zoneinfo import ZoneInfo
 
-from pipeline.site.recordings import Recording
+from pipeline.site.recordings import Recording, name_order
 from workers.errors import InputError
 from workers.sources.stretch import Piece, Stretch
 
-SLACK_S = 1.0
-"""Files that meet within this, beyond the precision of their stamps, follow on with no gap."""
+SLACK_S = 2.0
+"""Files that meet within this follow on with no gap."""
 
 
 class Clock(StrEnum):
@@ -37,23 +37,23 @@ class Timeline:
 
 def lay_out(camera: str, recordings: list[Recording], zone: ZoneInfo, start: datetime | None) -> Timeline:
     """With no times to go by, the timeline starts at 0."""
-    clock, stamped = _stamped(sorted(recordings, key=lambda each: each.name_order), zone)
+    clock, stamped = _stamped(sorted(recordings, key=lambda each: name_order(each.path)), zone)
     stretches: list[tuple[float, list[Piece]]] = []
     seen: dict[str, Recording] = {}
     notes, end_s = [], -math.inf
     for stamp_s, recording in stamped:
         duration_s, from_s = recording.facts.duration_s, 0.0
-        slack_s = SLACK_S + (recording.name_stamp.precision_s if recording.name_stamp else 1)
         # Chapters of one recording often carry the same time in their headers, so only names can show an overlap.
-        if clock is Clock.NAMES and stamp_s < end_s - slack_s:
+        if recording.name_stamp and stamp_s + max(recording.name_stamp.precision_s, SLACK_S) < end_s:
             from_s = round(end_s - stamp_s, 3)
-        if from_s > duration_s - SLACK_S and from_s:
-            notes.append(f"{recording.path} is left out: other files of {camera} cover its time.")
-            continue
+            part = "" if from_s > duration_s - SLACK_S else f"The first {from_s:.0f} s of "
+            notes.append(f"{part}{recording.path} is left out: another file of {camera} covers that time.")
+            if not part:
+                continue
         if clock is not Clock.NAMES and seen.setdefault(recording.fingerprint, recording) is not recording:
             notes.append(f"{recording.path} is left out: it is a copy of {seen[recording.fingerprint].path.name}.")
             continue
-        if stamp_s > end_s + slack_s:
+        if stamp_s > end_s + SLACK_S:
             stretches.append((round(stamp_s, 3), []))
             end_s = stretches[-1][0]
         start_s, pieces = stretches[-1]
@@ -70,7 +70,7 @@ def unix_time(moment: datetime, zone: ZoneInfo) -> float:
     first, *others = _readings(moment, zone)
     if others:
         raise InputError(
-            f"{moment} is ambiguous in {zone}, as the clocks changed then. Add its offset, like {moment}+01:00."
+            f"{moment} came twice or not at all in {zone}, as the clocks changed. Add its offset, like +01:00."
         )
     return first
 
@@ -89,7 +89,7 @@ def _stamped(recordings: list[Recording], zone: ZoneInfo) -> tuple[Clock, list[t
         raise InputError(
             f"{odd.path} has no time in its name, unlike {named[0][1].path.name}. Rename it, or move it away."
         )
-    headed = [(each.header_stamp_s, each) for each in recordings if each.header_stamp_s]
+    headed = [(each.facts.created_s, each) for each in recordings if each.facts.created_s]
     if len(headed) == len(recordings):
         return Clock.HEADERS, sorted(headed, key=lambda stamped: stamped[0])
     return Clock.ASSUMED, [(0.0, each) for each in recordings]
@@ -100,7 +100,7 @@ def _through_clock_changes(named: list[tuple[list[float], Recording]]) -> list[t
     placed = [(readings[0], each) for readings, each in named if len(readings) == 1]
     doubtful = [(readings, each) for readings, each in named if len(readings) > 1]
     while doubtful:
-        spans = [(start_s, start_s + each.facts.duration_s - 2 * SLACK_S) for start_s, each in placed]
+        spans = [(start_s, start_s + each.facts.duration_s - SLACK_S) for start_s, each in placed]
         _, start_s, index = min(
             (any(first <= reading < last for first, last in spans), reading, index)
             for index, (readings, _) in enumerate(doubtful)

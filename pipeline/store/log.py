@@ -1,4 +1,4 @@
-"""The stored log of sightings and heartbeats."""
+"""The stored log. Sightings and heartbeats have a table each, and one sequence of positions between them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,7 +7,8 @@ from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from pipeline.store.schema import heartbeats, sightings
-from topology.sighting import Heartbeat, Sighting
+from pipeline.store.settings import get_setting, set_setting
+from topology.sighting import Heartbeat, Record, Sighting
 
 PAGE = 2000
 decode_sighting = msgspec.msgpack.Decoder(Sighting).decode
@@ -18,32 +19,38 @@ def sighting_row(sighting: Sighting) -> dict[str, object]:
     return columns | {"record": msgspec.msgpack.encode(sighting)}
 
 
-def append_sightings(store: Connection, batch: Sequence[Sighting], stretch: int | None = None) -> None:
+def last_position(store: Connection) -> int:
+    """A position is never given twice, even if its record was taken back."""
+    return get_setting(store, "last_position") or 0
+
+
+def append(store: Connection, records: Sequence[Record], stretch: int | None = None) -> None:
     """The same id twice is one sighting."""
-    if batch:
-        store.execute(
-            insert(sightings).values(stretch=stretch).on_conflict_do_nothing(), list(map(sighting_row, batch))
-        )
+    first = last_position(store) + 1
+    for table, kind, row_of in ((sightings, Sighting, sighting_row), (heartbeats, Heartbeat, msgspec.structs.asdict)):
+        rows = [row_of(each) | {"position": at} for at, each in enumerate(records, first) if isinstance(each, kind)]  # type: ignore[arg-type]
+        if rows:
+            store.execute(insert(table).values(stretch=stretch).on_conflict_do_nothing(), rows)
+    set_setting(store, "last_position", first + len(records) - 1)
 
 
-def append_heartbeat(store: Connection, heartbeat: Heartbeat, stretch: int) -> None:
-    store.execute(heartbeats.insert(), msgspec.structs.asdict(heartbeat) | {"stretch": stretch})
+def count_sightings(store: Connection) -> int:
+    return store.scalar(select(func.count()).select_from(sightings)) or 0
 
 
-def count_sightings(store: Connection, until_position: int | None = None) -> int:
-    query = select(func.count()).select_from(sightings)
-    return store.scalar(query if until_position is None else query.where(sightings.c.position <= until_position)) or 0
-
-
-def in_time_order(store: Connection, camera: str | None = None) -> Iterator[list[Sighting]]:
+def in_time_order(store: Connection) -> Iterator[list[Sighting]]:
     """Pages in the order (end, id). Don't commit while reading them."""
-    query = select(sightings.c.record).order_by(sightings.c.end, sightings.c.id)
-    for page in store.scalars(query.where(sightings.c.camera == camera) if camera else query).partitions(PAGE):
+    for page in store.scalars(select(sightings.c.record).order_by(sightings.c.end, sightings.c.id)).partitions(PAGE):
         yield list(map(decode_sighting, page))
 
 
-def in_log_order(store: Connection, after_position: int) -> Iterator[tuple[int, Sighting]]:
-    query = select(sightings.c.position, sightings.c.record).order_by(sightings.c.position).limit(PAGE)
-    while page := store.execute(query.where(sightings.c.position > after_position)).all():
-        yield from ((position, decode_sighting(record)) for position, record in page)
-        after_position = page[-1].position
+def in_log_order(store: Connection, after_position: int) -> Iterator[tuple[int, Record]]:
+    beat_columns = [heartbeats.c[name] for name in ("position", *Heartbeat.__struct_fields__)]
+    for first in range(after_position + 1, last_position(store) + 1, PAGE):
+        seen = select(sightings.c.position, sightings.c.record).where(
+            sightings.c.position.between(first, first + PAGE - 1)
+        )
+        beats = select(*beat_columns).where(heartbeats.c.position.between(first, first + PAGE - 1))
+        page: dict[int, Record] = {position: decode_sighting(record) for position, record in store.execute(seen)}
+        page |= {position: Heartbeat(*fields) for position, *fields in store.execute(beats)}
+        yield from sorted(page.items())

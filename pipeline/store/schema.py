@@ -16,7 +16,7 @@ settings = Table(
 sightings = Table(
     "sightings",
     metadata,
-    Column("position", Integer, primary_key=True, comment="Its place in the log. Never reused."),
+    Column("position", Integer, primary_key=True, comment="Its place in the log, which heartbeats share."),
     Column("id", Text, nullable=False, unique=True),
     Column("camera", Text, nullable=False),
     Column("start", Double, nullable=False),
@@ -25,7 +25,6 @@ sightings = Table(
     Column("stretch", Integer, index=True),
     Column("record", LargeBinary, nullable=False, comment="The whole sighting, as MessagePack."),
     Index("sightings_in_time", "end", "id"),
-    sqlite_autoincrement=True,
 )
 
 heartbeats = Table(
@@ -37,7 +36,6 @@ heartbeats = Table(
     Column("watched_until", Double, nullable=False),
     Column("frames_skipped", Integer, nullable=False),
     Column("stretch", Integer, index=True),
-    sqlite_autoincrement=True,
 )
 
 links = Table(
@@ -56,8 +54,7 @@ stretches = Table(
     Column("plan", LargeBinary, nullable=False, comment="Its camera, start and files, as MessagePack."),
     Column("state", LargeBinary, comment="The camera worker's state at the last bookmark."),
     Column("done_s", Double, nullable=False, default=0),
-    Column("sightings_position", Integer, nullable=False, default=0, comment="The log's end at that bookmark."),
-    Column("heartbeats_position", Integer, nullable=False, default=0),
+    Column("position", Integer, nullable=False, default=0, comment="The log's end at that bookmark."),
     Column("finished", Boolean, nullable=False, default=False),
     Column("problems", JSON, nullable=False, default=[]),
     sqlite_autoincrement=True,
@@ -66,6 +63,6 @@ stretches = Table(
 snapshots = Table(
     "snapshots",
     metadata,
-    Column("position", Integer, primary_key=True, comment="The last sighting that the matcher had consumed."),
+    Column("position", Integer, primary_key=True, comment="The last record that the matcher had consumed."),
     Column("state", LargeBinary, nullable=False),
 )

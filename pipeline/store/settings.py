@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from pipeline.store.schema import settings
 
-Setting = Literal["format", "origin", "timezone", "matched"]
+Setting = Literal["format", "origin", "timezone", "last_position", "matched"]
 """`matched` says how the stored links were made. It is None while they are provisional."""
 
 

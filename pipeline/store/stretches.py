@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 import msgspec
-from sqlalchemy import Connection, Text, bindparam, cast, func, select
+from sqlalchemy import Connection, Text, bindparam, cast, select
 
-from pipeline.store.log import PAGE, decode_sighting, sighting_row
+from pipeline.store.log import PAGE, decode_sighting, last_position, sighting_row
 from pipeline.store.schema import heartbeats, sightings, stretches
 from workers.camera.worker import Bookmark, Finished, Job
 from workers.sources.stretch import Stretch
 
-_LOGS = ((sightings, stretches.c.sightings_position), (heartbeats, stretches.c.heartbeats_position))
+_LOGS = (sightings, heartbeats)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,7 @@ def add_stretch(store: Connection, stretch: Stretch) -> None:
 
 
 def drop_stretch(store: Connection, number: int) -> None:
-    for table, _ in _LOGS:
+    for table in _LOGS:
         store.execute(table.delete().where(table.c.stretch == number))
     store.execute(stretches.delete().where(stretches.c.number == number))
 
@@ -46,17 +46,16 @@ def mark(store: Connection, number: int, progress: Bookmark | Finished) -> None:
     if isinstance(progress, Finished):
         _update(store, number, finished=True, problems=list(progress.problems))
         return
-    positions = {column.name: store.scalar(select(func.max(table.c.position))) or 0 for table, column in _LOGS}
-    _update(store, number, state=progress.state, done_s=progress.done_s, **positions)
+    _update(store, number, state=progress.state, done_s=progress.done_s, position=last_position(store))
 
 
 def rewind(store: Connection, stored: StoredStretch) -> Job:
     """Take back what the stretch gave after its last bookmark. The job that resumes from there gives it again."""
-    own = stretches.c.number == stored.number
-    for table, position in _LOGS:
-        since = select(position).where(own).scalar_subquery()
-        store.execute(table.delete().where(table.c.stretch == stored.number, table.c.position > since))
-    return Job(stored.number, stored.stretch, store.scalar(select(stretches.c.state).where(own)))
+    query = select(stretches.c.position, stretches.c.state).where(stretches.c.number == stored.number)
+    position, state = store.execute(query).one()
+    for table in _LOGS:
+        store.execute(table.delete().where(table.c.stretch == stored.number, table.c.position > position))
+    return Job(stored.number, stored.stretch, state)
 
 
 def move_records(store: Connection, moves: dict[int, tuple[str, float]]) -> None:

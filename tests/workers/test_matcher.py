@@ -70,6 +70,18 @@ def test_heartbeats_release_links_on_an_empty_road():
     assert right(early + late) > 200
 
 
+def test_first_sighting_from_a_clock_years_ahead_holds_nothing_up():
+    sightings = corridor()
+    stray = msgspec.structs.replace(sightings[0], id="stray", camera="z", end=EPOCH_S + 3e8)
+    assert right(Matcher().consume([stray, *sightings])) > 150
+
+
+def test_backlog_that_is_too_late_to_link_is_not_held():
+    matcher = Matcher()
+    matcher.consume([Heartbeat("z", EPOCH_S, EPOCH_S + 7200), *corridor()])
+    assert not matcher.waiting
+
+
 def test_window_forgets_what_is_too_old_to_link():
     matcher = Matcher()
     matcher.consume(corridor(vehicles=400, duration_s=8000))

@@ -63,7 +63,11 @@ class _OpenJob:
     job: Job
     feed: Feed
     effort: Effort
+    resumed_s: float
     bookmarked_at: float = field(default_factory=time.monotonic)
+
+    def tally(self, until_s: float) -> None:
+        self.effort.footage_s, self.effort.frames_decoded = until_s - self.resumed_s, self.feed.reader.frames_decoded
 
 
 class CameraWorker:
@@ -77,6 +81,8 @@ class CameraWorker:
         self._idle: list[_OpenJob] = []
         self._lock, self._stopping = threading.Lock(), threading.Event()
         self.efforts = {job.number: Effort() for job in jobs}
+        self.unreachable: list[OSError] = []
+        """Why jobs were left at a bookmark although nobody stopped the worker."""
 
     def run(self) -> None:
         """Until every job is finished, or bookmarked after `stop`."""
@@ -108,7 +114,7 @@ class CameraWorker:
                 job = self._unopened.popleft()
                 watch = restore(job.state, Watch) if job.state else Watch()
                 feed = Feed(StretchReader(job.stretch, watch.place, self._threads_per_feed), watch)
-                self._idle.append(_OpenJob(job, feed, self.efforts[job.number]))
+                self._idle.append(_OpenJob(job, feed, self.efforts[job.number], watch.due_s))
                 self._vacancies -= 1
             self._idle.sort(key=lambda opened: opened.job.stretch.start_s + opened.feed.watch.due_s)
             size = min(self._batch_size, -(-len(self._idle) // 2))
@@ -117,13 +123,19 @@ class CameraWorker:
 
     def _step(self, batch: list[_OpenJob]) -> list[_OpenJob]:
         """Examine one frame of each. Returns those that have more."""
-        frames = {opened: opened.feed.next_frame() for opened in batch}
+        frames = {}
+        for opened in batch:
+            try:
+                frames[opened] = opened.feed.next_frame()
+            except OSError as error:
+                self.unreachable.append(error)
+                self._bookmark(opened)
         going = {opened: timed for opened, timed in frames.items() if timed}
         detections = self._engine.detect([timed.frame for timed in going.values()], MIN_SCORE)
         ended = {}
         for (opened, timed), found in zip(going.items(), detections, strict=True):
             ended[opened] = opened.feed.watch.see(timed, found, self._engine)
-            opened.effort.footage_s, opened.effort.frames_decoded = timed.time_s, opened.feed.reader.frames_decoded
+            opened.tally(timed.time_s)
             opened.effort.frames_examined += 1
         self._publish_sightings(ended)
         for opened in frames.keys() - going.keys():
@@ -143,7 +155,7 @@ class CameraWorker:
         if reader.until_s > watch.reported_s:
             self._publish_heartbeat(opened.job, watch.reported_s, reader.until_s)
         self._publish(opened.job.number, Finished(reader.place.problems))
-        opened.effort.footage_s, opened.effort.frames_decoded = opened.job.stretch.duration_s, reader.frames_decoded
+        opened.tally(opened.job.stretch.duration_s)
 
     def _publish_sightings(self, ended: dict[_OpenJob, list[Pass]]) -> None:
         passes = [(opened.job, each) for opened, tracks in ended.items() for each in tracks if is_a_pass(each.track)]

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,23 +73,24 @@ class CpuEngine:
         return self._threads.compiled(file, picture.shape)(picture)
 
     def _compile(self, file: str, shape: tuple[int, ...]) -> Network:
-        content = self._read(file)
-        try:
-            graph = self._core.read_model(content)
-            graph.reshape([1, *shape])
-        except RuntimeError:
-            raise InputError(f"{self._weights / file} is not a network that `crosscam train` wrote.") from None
+        graph = self._graph(file)
+        graph.reshape([1, *shape])
         request = self._core.compile_model(graph, "CPU", ONE_THREAD).create_infer_request()
         # The bindings deadlock if two threads hand them their very first arrays at the same moment.
         with _FIRST_USE:
             request.infer([np.zeros((1, *shape), np.uint8)], share_inputs=True)
         return lambda picture: [output[0] for output in request.infer([picture[None]], share_inputs=True).to_tuple()]
 
-    def _read(self, file: str) -> bytes:
-        return (self._weights / file).read_bytes()
+    def _graph(self, file: str) -> Any:
+        try:
+            return self._core.read_model((self._weights / file).read_bytes())
+        except RuntimeError:
+            raise InputError(f"{self._weights / file} is not a network that `crosscam train` wrote.") from None
 
     def _digest(self, file: str) -> str:
-        return hashlib.sha256(self._read(file)).hexdigest()[:10]
+        """Only weights that load get a name, so that no run is ever tied to a broken file."""
+        self._graph(file)
+        return hashlib.sha256((self._weights / file).read_bytes()).hexdigest()[:10]
 
 
 def _peaks(heat_logits: NDArray[np.float32]) -> Floats:

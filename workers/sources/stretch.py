@@ -69,8 +69,8 @@ class StretchReader:
     stretch: Stretch
     place: Place = field(default_factory=Place)
     threads: int = 1
-    on_frame: Callable[[float], None] | None = None
-    """Told the time of every frame that is decoded."""
+    on_frame: Callable[[int, float], None] | None = None
+    """Told the number, from 1, and the time of every frame that is decoded. Damaged ones keep their numbers."""
     frames_decoded: int = 0
     until_s: float = 0.0
     """The end of the last frame that was decoded."""
@@ -85,7 +85,7 @@ class StretchReader:
             if broke_off_s is None and time_s - self.until_s > max(MIN_GAP_S, MIN_GAP_FRAMES * period_s):
                 broke_off_s = self.until_s
             if self.on_frame:
-                self.on_frame(time_s)
+                self.on_frame(self.frames_decoded + video.frames_lost + 1, time_s)
             self.frames_decoded += 1
             self.until_s = time_s + period_s
             if time_s >= due_s and (picture := video.picture()) is not None:
@@ -102,11 +102,25 @@ class StretchReader:
                 self.until_s = offset_s + resumed.file_s + video.clock.period_s
             if number > resumed.piece or resumed.seekable:
                 video.skip_towards(from_s)
+            frames_lost = video.frames_lost
             while (file_s := video.grab()) is not None and (piece.runs_to_end or file_s < piece.until_s):
                 if file_s >= from_s:
+                    if video.frames_lost > frames_lost:
+                        self._report(f"{piece.path} is damaged in places, so vehicles may be missed or counted twice.")
                     self.place = Place(number, offset_s, file_s, not video.clock.correction_s, self.place.problems)
                     yield video, round(offset_s + file_s, 3)
+                frames_lost = video.frames_lost
             reached_s = max(0, video.clock.last_s + video.clock.period_s)
             if reached_s < piece.until_s - SHORTFALL_S:
-                problem = f"{piece.path} could only be read for {reached_s:.0f} s of {piece.until_s:.0f} s."
-                self.place = replace(self.place, problems=(*self.place.problems, problem))
+                _check_still_there(Path(piece.path))
+                self._report(f"{piece.path} could only be read for {reached_s:.0f} s of {piece.until_s:.0f} s.")
+
+    def _report(self, problem: str) -> None:
+        if problem not in self.place.problems:
+            self.place = replace(self.place, problems=(*self.place.problems, problem))
+
+
+def _check_still_there(path: Path) -> None:
+    """Raises OSError if the file ended early because its disk went away. That passes, and damage doesn't."""
+    with path.open("rb") as file:
+        file.read(1)

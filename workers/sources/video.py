@@ -9,14 +9,18 @@ import cv2
 
 from workers.boxes import Image
 from workers.errors import InputError
+from workers.sources.mp4 import read_header
 
 ASSUMED_FPS, MAX_FPS = 25.0, 480.0
 MAX_PIXELS = 8192 * 8192
 MAX_FAILED_GRABS = 200
-"""A grab fails on a damaged frame as it does at the end, so the end is only believed after this many."""
+"""A grab fails on a damaged frame as it does at the end, so the end is believed only after this many
+more than the header promises."""
+MAX_DAMAGED_FRAMES = 50_000
 RESTART_S = 1.0
 """A frame this much earlier than the one before means that the file's clock started again."""
 SEEK_MARGIN_S = 2.0
+TRIMMED_S = 0.3
 _TEXT_CODECS = {cv2.VideoWriter.fourcc(*"ansi"), cv2.VideoWriter.fourcc(*"bint")}
 
 # FFmpeg would print a line for every damaged block. We report the damage once, in the summary.
@@ -48,6 +52,7 @@ class VideoFacts:
     height: int
     fps: float
     duration_s: float
+    created_s: float | None
 
 
 class Video:
@@ -63,11 +68,15 @@ class Video:
         )
         fps = self._capture.get(cv2.CAP_PROP_FPS)
         self.clock = FrameClock(1 / (fps if 0 < fps <= MAX_FPS else ASSUMED_FPS))
+        self._frames_stated = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        self.frames_lost = 0
 
     def grab(self) -> float | None:
         """The next frame's time since the file began, or None at the end."""
-        for _ in range(MAX_FAILED_GRABS):
+        frames_left = self._frames_stated - max(self.clock.last_s, 0) / self.clock.period_s
+        for failures in range(MAX_FAILED_GRABS + int(min(max(frames_left, 0), MAX_DAMAGED_FRAMES))):
             if self._capture.grab():
+                self.frames_lost += failures
                 return self.clock.time_of(self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
         return None
 
@@ -93,14 +102,16 @@ class Video:
             raise InputError(f"{self._path} has frames of more than {MAX_PIXELS:,} pixels. Scale it down.")
         if self.grab() is None:
             raise InputError(f"{self._path} is a single picture, not a video. For pictures, use `crosscam detect`.")
-        frames, fps = self._capture.get(cv2.CAP_PROP_FRAME_COUNT), self._capture.get(cv2.CAP_PROP_FPS)
-        if frames > 1 and fps > 0:
-            duration_s = frames / fps
-        else:
+        fps, header = self._capture.get(cv2.CAP_PROP_FPS), read_header(self._path)
+        duration_s = self._frames_stated / fps if self._frames_stated > 1 and fps > 0 else None
+        # A file that was trimmed without re-encoding still counts the frames that it hides.
+        if not duration_s or (header.duration_s and header.duration_s < duration_s - TRIMMED_S):
+            self.skip_towards(header.duration_s or 0)
             while self.grab() is not None:
                 pass
             duration_s = self.clock.last_s + self.clock.period_s
-        return VideoFacts(first.shape[1], first.shape[0], 1 / self.clock.period_s, round(duration_s, 3))
+        height, width = first.shape[:2]
+        return VideoFacts(width, height, 1 / self.clock.period_s, round(duration_s, 3), header.created_s)
 
 
 def probe(path: Path) -> VideoFacts:

@@ -146,6 +146,24 @@ def test_recording_that_breaks_midway_spares_the_others_and_is_reported(crosscam
     assert library(crosscam.results(tmp_path / "run")) == library(finished[2])
 
 
+def test_disk_that_goes_away_midway_loses_nothing(crosscam, footage, finished, tmp_path):
+    shutil.copytree(footage / "cut", tmp_path / "cut")
+    process = crosscam.start("run", tmp_path / "cut", "--out", tmp_path / "run", "--cores", 1)
+    assert process.stderr.readline().startswith("Timeline")
+    (tmp_path / "cut/market").rename(tmp_path / "away")
+    assert "can't be read any more" in process.communicate()[1]
+    assert process.returncode == 2
+    (tmp_path / "away").rename(tmp_path / "cut/market")
+    crosscam("run", tmp_path / "cut", "--out", tmp_path / "run")
+    assert crosscam.results(tmp_path / "run") == finished[2]
+
+
+def test_export_writes_through_a_link(crosscam, finished, tmp_path):
+    (tmp_path / "link.csv").symlink_to(tmp_path / "target.csv")
+    crosscam("export", finished[0], "journeys", "--to", tmp_path / "link.csv")
+    assert (tmp_path / "target.csv").read_text("utf-8-sig") == finished[2][1]
+
+
 def test_annotated_video_has_every_frame_with_boxes_drawn(crosscam, footage, finished, tmp_path):
     run = shutil.copytree(finished[0], tmp_path / "run")
     crosscam("run", footage / "cut", "--out", run, "--annotate")
@@ -156,3 +174,9 @@ def test_annotated_video_has_every_frame_with_boxes_drawn(crosscam, footage, fin
     assert drawn.get(cv2.CAP_PROP_FRAME_COUNT) == 600
     changed = [np.mean(cv2.absdiff(cv2.resize(drawn.read()[1], (640, 360)), plain.read()[1]) > 60) for _ in range(200)]
     assert 0.003 < np.mean(changed) < 0.1
+
+    (tmp_path / "site.yaml").write_text(
+        f"cameras: {{a: {{source: {footage}/cut/library}}, b: {{source: {footage}/cut/market}}}}"
+    )
+    crosscam("run", tmp_path / "site.yaml", "--out", run)
+    assert list(run.glob("annotated/*")) == []

@@ -1,11 +1,10 @@
-from datetime import UTC, datetime
+from datetime import datetime
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.site.stamps import stamp_in_header, stamp_in_name
-from tests.videos import noise_video
+from pipeline.site.stamps import stamp_in_name
 
 
 @pytest.mark.parametrize(
@@ -25,7 +24,7 @@ from tests.videos import noise_video
 )
 def test_time_in_a_name(stem, moment, label):
     stamp = stamp_in_name(stem)
-    assert (stamp.moment, stamp.label) == (datetime.fromisoformat(moment), label)
+    assert (stamp.moment, stamp.before + stamp.after) == (datetime.fromisoformat(moment), label)
 
 
 @pytest.mark.parametrize("stem", ["GX010042", "20260302_0001", "2026-13-40_07-00-00", "02-03-2026 07.00", "2026-03-02"])
@@ -40,17 +39,3 @@ def test_name_without_a_sure_time_has_none(stem):
 )
 def test_written_time_is_read_back(moment, pattern, name):
     assert stamp_in_name(name.format(moment.strftime(pattern))).moment == moment.replace(microsecond=0)
-
-
-def test_creation_time_in_a_header(tmp_path, ffmpeg):
-    plain = noise_video(tmp_path / "plain.mp4")
-    ffmpeg("-i", plain, "-c", "copy", "-metadata", "creation_time=2026-03-02T07:00:00Z", tmp_path / "dated.mp4")
-    assert stamp_in_header(tmp_path / "dated.mp4") == datetime(2026, 3, 2, 7, tzinfo=UTC).timestamp()
-    assert stamp_in_header(plain) is None
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.sampled_from([b"", b"\0\0\0\1free", b"\0\0\0\x20moov"]), st.binary(max_size=40))
-def test_junk_header_has_no_time(tmp_path, opening, rest):
-    (tmp_path / "junk").write_bytes(opening + rest)
-    assert stamp_in_header(tmp_path / "junk") is None

@@ -48,6 +48,16 @@ def unix(text):
             ["20260302_070000.mp4", "20260302_070005.mp4", "20260302_071000.mp4"],
             {"site": [["20260302_070000", "20260302_070005"], ["20260302_071000"]]},
         ),
+        (
+            ["junction101_20260302070000.mp4", "junction102_20260302070100.mp4"],
+            {"junction101": [["junction101_20260302070000"]], "junction102": [["junction102_20260302070100"]]},
+        ),
+        (
+            ["DJI_20260302070000_0001_D.MP4", "DJI_20260302070004_0002_D.MP4"],
+            {"site": [["DJI_20260302070000_0001_D", "DJI_20260302070004_0002_D"]]},
+        ),
+        (["2026-03-02_07-00.mp4", "2026-03-02_07-01.mp4"], {"site": [["2026-03-02_07-00"], ["2026-03-02_07-01"]]}),
+        (["north/2026-03-02/070000.mp4", "north/2026-03-03/070000.mp4"], {"north": [["070000"], ["070000"]]}),
     ],
 )
 def test_folder_is_sorted_into_cameras_and_stretches(tmp_path, names, expected):
@@ -62,6 +72,18 @@ def test_twins_copies_and_a_broken_last_file_are_left_out_and_the_user_is_told(t
     survey = survey_of(tmp_path, [])
     assert layout(survey) == {"site": [["0001"]]}
     assert ["0003.mp4 is not a video" in survey.notes[0], "copy of 0001.mp4" in survey.notes[1]] == [True, True]
+
+
+def test_unreadable_file_that_would_shift_later_times_is_refused(tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/0002.mp4").touch()
+    with pytest.raises(InputError, match=r"0002\.mp4 is empty"):
+        survey_of(tmp_path, ["0001.mp4", "0003.mp4"])
+
+
+def test_clock_that_was_reset_to_before_1970_is_refused(tmp_path):
+    with pytest.raises(InputError, match="before 1970"):
+        survey_of(tmp_path, ["1970-01-01_00-00-05.mp4"], zone=ZoneInfo("Europe/Berlin"))
 
 
 def test_overlapping_files_give_each_moment_once(tmp_path):

@@ -56,3 +56,22 @@ def test_file_cut_short_gives_what_it_has_and_says_so(tmp_path):
 def test_stream_with_no_length_in_its_header_is_measured(tmp_path, ffmpeg):
     ffmpeg("-i", noise_video(tmp_path / "clip.avi", 4, 25), "-c:v", "libx264", tmp_path / "bare.h264")
     assert probe(tmp_path / "bare.h264").duration_s == pytest.approx(4, abs=0.1)
+
+
+def test_file_trimmed_without_re_encoding_has_its_visible_length(tmp_path, ffmpeg):
+    ffmpeg("-i", noise_video(tmp_path / "a.avi", 10, 25), "-c:v", "libx264", "-sc_threshold", 0, tmp_path / "a.mp4")
+    ffmpeg("-ss", 4, "-i", tmp_path / "a.mp4", "-c", "copy", tmp_path / "trimmed.mp4")
+    assert probe(tmp_path / "trimmed.mp4").duration_s == pytest.approx(6, abs=0.2)
+
+
+def test_long_damage_in_the_middle_is_reported_and_later_frames_keep_their_numbers(tmp_path, ffmpeg):
+    path, numbers = tmp_path / "clip.mp4", []
+    ffmpeg("-i", noise_video(tmp_path / "clip.avi", 40, 25), "-c:v", "libx264", "-g", 25, path)
+    content = bytearray(path.read_bytes())
+    third = len(content) // 3
+    content[third : 2 * third] = bytes(third)
+    path.write_bytes(content)
+    reader = StretchReader(Stretch.of_file(path), on_frame=lambda number, _: numbers.append(number))
+    assert reader.read(99) is None
+    assert (len(numbers) < 750, numbers[-1]) == (True, 1000)
+    assert ["damaged" in problem for problem in reader.place.problems] == [True]

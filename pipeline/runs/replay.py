@@ -44,7 +44,7 @@ def replay(path: Path, folder: Path, zone: ZoneInfo | None, *, live: bool, speed
 
 
 def read_sightings(path: Path) -> Iterator[Sighting]:
-    decode, number = msgspec.json.Decoder(Sighting).decode, 0
+    decode, number = msgspec.json.Decoder(Sighting, strict=False).decode, 0
     if path.is_dir():
         raise InputError(
             f"{path} is a folder. Give a file of sightings, such as `crosscam export RUN sightings` writes."

@@ -10,6 +10,7 @@ from pipeline.site.recordings import Recording, name_order
 from workers.errors import InputError
 from workers.sources.stretch import Piece, Stretch
 
+MIN_FPS = 3
 SLACK_S = 2.0
 """Files that meet within this follow on with no gap."""
 
@@ -41,6 +42,10 @@ def lay_out(camera: str, recordings: list[Recording], zone: ZoneInfo, start: dat
     stretches: list[tuple[float, list[Piece]]] = []
     seen: dict[str, Recording] = {}
     notes, end_s = [], -math.inf
+    if (fps := min(each.facts.fps for each in recordings)) < MIN_FPS:
+        notes.append(
+            f"{camera} has only {fps:.2g} frames a second, so it will miss vehicles. Tracking needs {MIN_FPS}."
+        )
     for stamp_s, recording in stamped:
         duration_s, from_s = recording.facts.duration_s, 0.0
         # Chapters of one recording often carry the same time in their headers, so only names can show an overlap.

@@ -10,12 +10,13 @@ from topology.arrays import Floats
 from topology.sighting import Sighting, sighting_id
 from workers.boxes import areas, centres, sizes
 from workers.camera.crops import Crop
-from workers.camera.tracker import Track
+from workers.camera.tracker import Track, at_border
 from workers.camera.trail import boxes_at, simplified
 from workers.engines.engine import Descriptions, Engine
 
-MIN_AREA = 0.03**2
-"""The share of the frame that a vehicle must fill while it moves. Smaller ones come and go, and would count twice."""
+MIN_AREA, MIN_CUT_AREA = 0.035**2, 0.08**2
+"""The share of the frame that a vehicle must fill while it moves, if it is whole and if the border cuts it.
+Smaller ones come and go, and would count twice."""
 MIN_TRAVEL = 0.8
 """In the vehicle's own widths or heights. Being half hidden shifts a parked vehicle's box by less."""
 PATH_TOLERANCE, MAX_PATH_POINTS = 0.1, 32
@@ -35,7 +36,7 @@ def is_a_pass(track: Track) -> bool:
 
 
 def is_travel(trail: Floats) -> bool:
-    boxes = trail[areas(trail[:, 1:]) >= MIN_AREA, 1:]
+    boxes = trail[areas(trail[:, 1:]) >= np.where(at_border(trail[:, 1:]), MIN_CUT_AREA, MIN_AREA), 1:]
     return (
         len(boxes) > 1 and math.hypot(*np.ptp(centres(boxes), axis=0) / np.median(sizes(boxes), axis=0)) >= MIN_TRAVEL
     )

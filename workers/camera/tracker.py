@@ -10,7 +10,7 @@ from topology.arrays import Floats, Indices, Mask
 from workers.boxes import Boxes, Detections, areas, centres, intersections, sizes
 from workers.camera.trail import simplified
 
-MIN_SCORE, SURE_SCORE = 0.3, 0.45
+MIN_SCORE, SURE_SCORE = 0.35, 0.5
 """Any detection can continue a track. Only a sure one starts a track."""
 CONFIRMING_HITS = 3
 # How long a track may go unseen.

@@ -43,7 +43,7 @@ def mot_lines(engine: Engine, path: Path, cores: int) -> Iterator[str]:
     """MOTChallenge text, in the order of frames. The detector keeps `run`'s schedule, and boxes are interpolated."""
     facts, tracks = probe(path), []
     frames_s: dict[int, float] = {}
-    reader = StretchReader(Stretch.of_file(path), threads=cores, on_frame=frames_s.__setitem__)
+    reader = StretchReader(Stretch.of_file(path, facts), threads=cores, on_frame=frames_s.__setitem__)
     with progress_bars() as bars:
         bar = bars.add_task("Tracking", total=facts.duration_s)
         for time_s, ended in follow(reader, engine):

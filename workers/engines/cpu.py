@@ -30,7 +30,7 @@ Network = Callable[[Image], list[NDArray[np.float32]]]
 
 
 class CpuEngine:
-    """Uses bfloat16 where the processor has it. A batch runs picture by picture, which on a CPU is as fast."""
+    """Uses bfloat16 where the processor has it. A batch runs picture by picture, so it can't change an answer."""
 
     classes = CLASSES
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from workers.boxes import Image
-from workers.sources.video import Video, probe
+from workers.sources.video import Video, VideoFacts, probe
 
 SHORTFALL_S = 1.0
 """A file that gives out more than this before its stated end is reported as broken."""
@@ -35,8 +35,9 @@ class Stretch:
     pieces: tuple[Piece, ...]
 
     @classmethod
-    def of_file(cls, path: Path) -> "Stretch":
-        return cls(path.stem, 0.0, (Piece(str(path), "", 0.0, 0.0, probe(path).duration_s, runs_to_end=True),))
+    def of_file(cls, path: Path, facts: VideoFacts | None = None) -> "Stretch":
+        duration_s = (facts or probe(path)).duration_s
+        return cls(path.stem, 0.0, (Piece(str(path), "", 0.0, 0.0, duration_s, runs_to_end=True),))
 
     @property
     def duration_s(self) -> float:

@@ -2,12 +2,10 @@ from itertools import combinations, pairwise, product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from topology.chain import Hops, along, propose
-
-quick = settings(deadline=None, derandomize=True, max_examples=100)
 
 
 def random_pairs(rng, rows):
@@ -21,7 +19,6 @@ def total(potentials, rows):
     return sum(potentials.get(pair, -np.inf) for pair in pairwise(rows))
 
 
-@quick
 @given(st.integers(0, 10**6), st.integers(2, 8), st.integers(1, 2), st.integers(2, 4))
 def test_proposals_agree_with_brute_force(seed, rows, least_hops, most_hops):
     rng = np.random.default_rng(seed)
@@ -38,7 +35,6 @@ def test_proposals_agree_with_brute_force(seed, rows, least_hops, most_hops):
             assert (potentials - costs)[pairs[:length]].sum() == score
 
 
-@quick
 @given(st.integers(0, 10**6), st.sets(st.lists(st.integers(0, 2), min_size=1, max_size=4).map(tuple), max_size=8))
 def test_paths_along_camera_sequences_agree_with_brute_force(seed, tails):
     rng = np.random.default_rng(seed)

@@ -10,6 +10,9 @@ from topology.arrays import Floats, Indices
 BATCH = 512
 """So many paths' gates stay in the processor's cache."""
 
+Memory = NDArray[np.float32]
+"""The hidden states and the cells: 2 x units x paths."""
+
 
 class PathScorer:
     """Takes the arrays of a workers.networks.path_lstm.PathLstm, and is called like one."""
@@ -27,19 +30,25 @@ class PathScorer:
         log_odds, longest_first = np.empty(len(steps)), np.argsort(-lengths, kind="stable")
         for start in range(0, len(steps), BATCH):
             batch = longest_first[start : start + BATCH]
-            log_odds[batch] = self._run(steps[batch].astype(np.float32, copy=False), lengths[batch])
+            memory = self.blank(len(batch))
+            for hop in range(lengths[batch[0]]):
+                going = batch[lengths[batch] > hop]
+                self.advance(memory[..., : len(going)], steps[going, hop].astype(np.float32, copy=False))
+            log_odds[batch] = self.log_odds(memory)
         return log_odds
 
-    def _run(self, steps: NDArray[np.float32], lengths: Indices) -> NDArray[np.float32]:
-        """Paths are columns, longest first, so those still going are the first few."""
-        states, cells = np.zeros((2, len(self._verdict), len(steps)), np.float32)
-        for hop in range(lengths[0]):
-            going = np.count_nonzero(lengths > hop)
-            gates = self._from_step @ np.maximum(self._step @ steps[:going, hop].T + self._step_bias, 0)
-            gates += self._gate_bias
-            if hop:
-                gates += self._from_state @ states[:, :going]
-            entering, kept, new, shown = np.tanh(gates, out=gates).reshape(4, -1, going)
-            cells[:, :going] = ((1 + kept) * cells[:, :going] + (1 + entering) * new) / 2
-            states[:, :going] = (1 + shown) * np.tanh(cells[:, :going]) / 2
-        return self._verdict @ states + self._verdict_bias
+    def blank(self, paths: int) -> Memory:
+        return np.zeros((2, len(self._verdict), paths), np.float32)
+
+    def advance(self, memory: Memory, steps: NDArray[np.float32]) -> None:
+        """Reads one more step of each path, in place. Paths that begin alike can share that much of the work."""
+        states, cells = memory
+        gates = self._from_step @ np.maximum(self._step @ steps.T + self._step_bias, 0)
+        gates += self._gate_bias
+        gates += self._from_state @ states
+        entering, kept, new, shown = np.tanh(gates, out=gates).reshape(4, *states.shape)
+        cells[:] = ((1 + kept) * cells + (1 + entering) * new) / 2
+        states[:] = (1 + shown) * np.tanh(cells) / 2
+
+    def log_odds(self, memory: Memory) -> NDArray[np.float32]:
+        return self._verdict @ memory[0] + self._verdict_bias

@@ -3,11 +3,9 @@ import pytest
 
 from workers.engines.paths import BATCH, PathScorer
 
-torch = pytest.importorskip("torch")
-
 
 @pytest.mark.parametrize("paths", [0, 1, BATCH + 7])
-def test_scorer_agrees_with_torch_on_paths_of_mixed_lengths(paths):
+def test_scorer_agrees_with_torch_on_paths_of_mixed_lengths(torch, paths):
     from workers.networks.path_lstm import PathLstm, arrays_of
 
     torch.manual_seed(0)

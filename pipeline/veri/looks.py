@@ -1,0 +1,117 @@
+"""Each picture's embedding and pose: from a network, or from a file that any program can write."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from pipeline.console import progress_bars
+from pipeline.pictures import read_picture
+from pipeline.veri.folder import Split, file_name
+from topology.arrays import Embeddings, Floats, Indices
+from topology.sighting import MAX_EMBEDDING_LENGTH, POSES
+from workers.boxes import Image
+from workers.engines.engine import Engine
+from workers.errors import InputError
+
+BATCH = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Looks:
+    model: str
+    embeddings: Embeddings
+    """Of unit length."""
+    poses: Floats | None = None
+
+    def __getitem__(self, rows: Indices | slice) -> "Looks":
+        return Looks(self.model, self.embeddings[rows], None if self.poses is None else self.poses[rows])
+
+    @staticmethod
+    def join(parts: Sequence["Looks"]) -> "Looks":
+        poses = [part.poses for part in parts if part.poses is not None]
+        embeddings = np.concatenate([part.embeddings for part in parts])
+        return Looks(parts[0].model, embeddings, np.concatenate(poses) if poses else None)
+
+
+Network = Callable[[list[Image]], Looks]
+
+
+def kpev(engine: Engine) -> Network:
+    def describe(pictures: list[Image]) -> Looks:
+        described = engine.describe([engine.crop(picture, np.array([0.0, 0, 1, 1])) for picture in pictures])
+        return Looks(engine.model, described.embeddings, described.poses)
+
+    return describe
+
+
+def described_in_turn(network: Network, groups: list[list[Path]], cores: int) -> Iterator[Looks]:
+    for group in groups:
+        for path in group:
+            path.stat()
+    pool = ThreadPoolExecutor(cores)
+    try:
+        yield from pool.map(lambda group: network([read_picture(path) for path in group]), groups)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def describe(network: Network, splits: list[Split], cores: int) -> Looks:
+    paths = [split.folder / name for split in splits for name in split.names]
+    batches = [paths[start : start + BATCH] for start in range(0, len(paths), BATCH)]
+    with progress_bars() as bars:
+        parts = bars.track(described_in_turn(network, batches, cores), len(batches), description="Describing")
+        return Looks.join(list(parts))
+
+
+def save_looks(path: Path, splits: list[Split], looks: Looks) -> None:
+    arrays = {"names": np.array([name for split in splits for name in split.names]), "embeddings": looks.embeddings}
+    save_arrays(path, arrays | {"model": np.array(looks.model)} | ({} if looks.poses is None else {"poses": looks.poses}))
+
+
+def read_looks(path: Path, splits: list[Split]) -> Looks:
+    arrays = read_arrays(path)
+    names, embeddings, poses = arrays.get("names"), arrays.get("embeddings"), arrays.get("poses")
+    if names is None or embeddings is None or names.ndim != 1 or names.dtype.kind not in "SU":
+        raise InputError(f"{path} needs the arrays `names`, of text, and `embeddings`. See docs/veri.md.")
+    if not _is_table(embeddings, len(names)) or not 0 < embeddings.shape[1] <= MAX_EMBEDDING_LENGTH:
+        raise InputError(f"{path}: give each name a row of up to {MAX_EMBEDDING_LENGTH:,} finite `embeddings`.")
+    if poses is not None and not (
+        _is_table(poses, len(names)) and poses.shape[1] == len(POSES) and poses.min() >= 0 and poses.any(1).all()
+    ):
+        raise InputError(f"{path}: give each name a row of `poses`, the shares of {', '.join(POSES)}, or leave it out.")
+    places = {file_name(name): row for row, name in enumerate(names.astype(str).tolist())}
+    wanted = [name for split in splits for name in split.names]
+    if missing := [name for name in wanted if name not in places]:
+        folders = " and ".join(split.folder.name for split in splits)
+        raise InputError(f"{path} lacks {len(missing):,} pictures, such as {missing[0]}. Give it all of {folders}.")
+    rows, model = np.array([places[name] for name in wanted]), str(arrays.get("model", path.name))[:100]
+    shares = None if poses is None else poses[rows] / poses[rows].sum(1, keepdims=True)
+    return Looks(model or path.name, unit_rows(embeddings[rows].astype(np.float32)), shares)
+
+
+def unit_rows(rows: Embeddings) -> Embeddings:
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-20))
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    with path.open("rb") as file:
+        try:
+            return dict(np.lib.npyio.NpzFile(file))
+        except (BadZipFile, ValueError):
+            raise InputError(f"{path} is not an .npz file of plain arrays. Write it with numpy.savez.") from None
+
+
+def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.partial")
+    with partial.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+    partial.replace(path)
+
+
+def _is_table(array: np.ndarray, rows: int) -> bool:
+    return array.ndim == 2 and len(array) == rows and array.dtype.kind in "fiu" and bool(np.isfinite(array).all())

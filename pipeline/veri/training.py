@@ -1,0 +1,150 @@
+"""Fits Shen et al.'s networks on the labelled training split, in the paper's order (sections 3.1.2 and 3.2)."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pipeline.console import progress_bars
+from pipeline.evaluation.ranking import score_ranking
+from pipeline.veri.folder import HELD_OUT_EVERY, Veri
+from pipeline.veri.looks import Looks
+from pipeline.veri.passes import pairs_within
+from pipeline.veri.proposals import Sequences, camera_sequences
+from pipeline.veri.shen import States, Trained
+from topology.arrays import Indices, Mask
+from workers.errors import InputError
+from workers.networks.siamese import INNER_PRODUCT_SCALE, VISUAL_WIDTH, ShenNetworks, Siamese, path_steps
+
+POSITIVES, NEGATIVES = 64, 192
+"""In a batch: the paper's one to three."""
+LEARNING_RATE, PRETRAINED_RATE, JOINT_RATE = 1e-2, 1e-4, 1e-4
+PATH_QUERIES = 200
+"""From each third of the vehicles. A third is about as much traffic as the test split, so paths are as easy to find."""
+STR_WEIGHTS = (0.0, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
+LABELS = torch.tensor([1.0] * POSITIVES + [0.0] * NEGATIVES)
+
+Groups = Iterable[tuple[Iterable[Tensor], float]]
+"""Parameters, and their learning rate."""
+
+
+@dataclass(frozen=True, slots=True)
+class PathExamples:
+    rows: Indices
+    hops: Indices
+    same: Mask
+
+    def batch(self, rng: np.random.Generator) -> tuple[Indices, Indices]:
+        sizes = {True: POSITIVES, False: NEGATIVES}
+        chosen = np.concatenate([rng.choice(np.flatnonzero(self.same == same), size) for same, size in sizes.items()])
+        return self.rows[chosen, : self.hops[chosen].max() + 1], self.hops[chosen]
+
+
+def train(veri: Veri, looks: Looks, steps: int) -> Trained:
+    """`looks` are the training split's. Each of five stages takes so many steps."""
+    torch.manual_seed(0)
+    rng, networks = np.random.default_rng(0), ShenNetworks(looks.embeddings.shape[1])
+    networks.mean += torch.from_numpy(looks.embeddings.mean(0))
+    states = States(veri.train.pictures, networks.standardise(torch.from_numpy(looks.embeddings)), veri.distances_m)
+    vehicles, sequences = np.unique(veri.train.vehicles, return_inverse=True)[1], camera_sequences(veri.train)
+    if not sequences or vehicles.max() < 2 * HELD_OUT_EVERY:
+        raise InputError(f"{veri.train.folder} is too small to train on. Give more vehicles, each at several cameras.")
+    _learn_identities(networks.pair, states, vehicles, steps, rng)
+    networks.potential.load_state_dict(networks.pair.state_dict())
+    neighbours = np.zeros(veri.distances_m.shape, bool)
+    neighbours[tuple(np.array([sequence[:2] for sequence in sequences]).T)] = True
+    _learn_pairs("the potential", networks.potential, states, vehicles, neighbours, steps, rng)
+    _learn_pairs("pairs", networks.pair, states, vehicles, ~np.eye(len(neighbours), dtype=bool), steps, rng)
+    _learn_paths(networks, states, _path_examples(networks, states, vehicles, sequences, rng), steps, rng)
+    return Trained(networks, looks.model, _best_str_weight(networks, states, vehicles, rng))
+
+
+def _learn_identities(network: Siamese, states: States, vehicles: Indices, steps: int, rng: np.random.Generator) -> None:
+    centres = nn.Parameter(torch.randn(vehicles.max() + 1, VISUAL_WIDTH) / VISUAL_WIDTH)
+
+    def loss() -> Tensor:
+        rows = rng.integers(len(vehicles), size=len(LABELS))
+        cosines = network.project(states.features[rows]) @ functional.normalize(centres).T
+        return functional.cross_entropy(INNER_PRODUCT_SCALE * cosines, torch.from_numpy(vehicles[rows]))
+
+    _fit("identities", [([centres, network.projection.weight], LEARNING_RATE / 10)], loss, steps)
+
+
+def _learn_pairs(
+    name: str, network: Siamese, states: States, vehicles: Indices, allowed: Mask, steps: int, rng: np.random.Generator
+) -> None:
+    """On pairs whose earlier and later cameras are allowed."""
+    cameras, same = states.pictures.cameras, np.array(pairs_within(vehicles))
+    others = np.sort(rng.integers(len(vehicles), size=(2, 2_000_000)), axis=0)
+    same, others = (
+        pairs[:, allowed[tuple(cameras[pairs])]] for pairs in (same, others[:, np.not_equal(*vehicles[others])])
+    )
+
+    def loss() -> Tensor:
+        earlier, later = np.c_[rng.choice(same, POSITIVES, axis=1), rng.choice(others, NEGATIVES, axis=1)]
+        return functional.binary_cross_entropy_with_logits(_pair_log_odds(network, states, earlier, later), LABELS)
+
+    rest = [parameter for parameter in network.parameters() if parameter is not network.projection.weight]
+    _fit(name, [(rest, LEARNING_RATE), ([network.projection.weight], PRETRAINED_RATE)], loss, steps)
+
+
+def _path_examples(
+    networks: ShenNetworks, states: States, vehicles: Indices, sequences: Sequences, rng: np.random.Generator
+) -> PathExamples:
+    parts = []
+    with progress_bars() as bars:
+        for third in bars.track(range(HELD_OUT_EVERY), description="Proposing paths"):
+            rows = np.flatnonzero(vehicles % HELD_OUT_EVERY == third)
+            some = States(states.pictures[rows], states.features[rows], states.distances_m)
+            queries, cameras = rng.permutation(len(rows))[:PATH_QUERIES], some.pictures.cameras
+            for proposed in some.proposals(networks, queries, sequences):
+                asked = queries[proposed.places, None]
+                same = vehicles[rows[asked]] == vehicles[rows]
+                kept = same | (rng.random(same.shape) < 2 * same.mean() * NEGATIVES / POSITIVES)
+                kept &= cameras[asked] != cameras
+                parts.append((rows[proposed.rows[kept]], proposed.hops[kept], same[kept]))
+    return PathExamples(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _learn_paths(
+    networks: ShenNetworks, states: States, examples: PathExamples, steps: int, rng: np.random.Generator
+) -> None:
+    def loss(*, jointly: bool) -> Tensor:
+        rows, hops = examples.batch(rng)
+        narrowed = networks.narrow(states.features[rows])
+        log_odds = networks.path(path_steps(narrowed, states.apart(rows[:, :-1], rows[:, 1:])), torch.from_numpy(hops))
+        if jointly:
+            log_odds = log_odds + _pair_log_odds(networks.pair, states, rows[:, 0], rows[np.arange(len(rows)), hops])
+        return functional.binary_cross_entropy_with_logits(log_odds, LABELS)
+
+    groups = [(networks.path.parameters(), LEARNING_RATE), (networks.narrow.parameters(), LEARNING_RATE / 10)]
+    _fit("paths", groups, lambda: loss(jointly=False), steps)
+    _fit("pairs and paths together", [(networks.parameters(), JOINT_RATE)], lambda: loss(jointly=True), steps)
+
+
+@torch.no_grad()
+def _best_str_weight(networks: ShenNetworks, states: States, vehicles: Indices, rng: np.random.Generator) -> float:
+    queries, projected = rng.permutation(len(vehicles))[:PATH_QUERIES], networks.pair.project(states.features)
+    visual = networks.pair.visual(projected[queries] @ projected.T).numpy()
+    relation, cameras = states.spatio_temporal_relation(queries), states.pictures.cameras
+    visual[cameras[queries, None] == cameras] = -np.inf
+    return max(STR_WEIGHTS, key=lambda each: score_ranking(visual - each * relation, queries, vehicles, cameras).map)
+
+
+def _pair_log_odds(network: Siamese, states: States, earlier: Indices, later: Indices) -> Tensor:
+    inner_products = network.project(states.features[np.array([earlier, later])]).prod(0).sum(1)
+    return network(inner_products, states.apart(earlier, later))
+
+
+def _fit(name: str, groups: Groups, loss: Callable[[], Tensor], steps: int) -> None:
+    optimiser = torch.optim.Adam([{"params": parameters, "lr": rate} for parameters, rate in groups], fused=True)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
+    with progress_bars() as bars:
+        for _ in bars.track(range(steps), description=f"Learning {name}"):
+            optimiser.zero_grad()
+            loss().backward()
+            optimiser.step()
+            schedule.step()

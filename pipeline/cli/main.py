@@ -9,7 +9,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from pipeline.cli import matching, runs, train, vision
+from pipeline.cli import matching, runs, train, veri, vision
 from pipeline.console import say
 from workers.errors import InputError
 
@@ -52,6 +52,9 @@ app.add_typer(runs.app)
 app.add_typer(matching.app)
 app.add_typer(vision.app)
 app.add_typer(train.app, name="train")
+train.app.command("veri")(veri.train_veri)
+app.add_typer(veri.evaluate, name="evaluate")
+app.add_typer(veri.simulate, name="simulate")
 
 
 @app.callback()

@@ -52,6 +52,10 @@ class Split:
     """Each picture's place in the split's list of names."""
     pictures: Pictures
 
+    @property
+    def has_pictures(self) -> bool:
+        return any(self.folder.glob("*.jpg"))
+
     def only(self, chosen: Mask) -> "Split":
         names = [self.names[row] for row in np.flatnonzero(chosen).tolist()]
         return Split(self.folder, names, self.vehicles[chosen], self.lines[chosen], self.pictures[chosen])
@@ -134,7 +138,9 @@ def _read_names(folder: Path, part: str) -> list[str]:
         raise InputError(f"{folder} has no names in {listing.name} or {pictures.name}. Restore them from the download.")
     for name, place in places.items():
         if not NAME.fullmatch(name):
-            raise InputError(f"{place}: {name[:60]!r} is not a name like 0002_c002_00030600_0.jpg. Rename or remove it.")
+            raise InputError(
+                f"{place}: {name[:60]!r} is not a name like 0002_c002_00030600_0.jpg. Rename or remove it."
+            )
     return list(places)
 
 

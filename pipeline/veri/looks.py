@@ -69,7 +69,9 @@ def describe(network: Network, splits: list[Split], cores: int) -> Looks:
 
 def save_looks(path: Path, splits: list[Split], looks: Looks) -> None:
     arrays = {"names": np.array([name for split in splits for name in split.names]), "embeddings": looks.embeddings}
-    save_arrays(path, arrays | {"model": np.array(looks.model)} | ({} if looks.poses is None else {"poses": looks.poses}))
+    save_arrays(
+        path, arrays | {"model": np.array(looks.model)} | ({} if looks.poses is None else {"poses": looks.poses})
+    )
 
 
 def read_looks(path: Path, splits: list[Split]) -> Looks:

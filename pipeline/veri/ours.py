@@ -101,13 +101,15 @@ def follow(
         np.add.at(bearings, passes.middles.cameras, passes.means(poses)[..., None] * links.directions[:, None])
         elsewhere = passes.middles.cameras[earlier] != passes.middles.cameras[later]
         if elsewhere.any():
-            likeness = Likeness.fit(similarity[elsewhere], np.bincount(pairs, links.probabilities, len(later))[elsewhere])
+            likeness = Likeness.fit(
+                similarity[elsewhere], np.bincount(pairs, links.probabilities, len(later))[elsewhere]
+            )
     asked, places = np.unique(passes.of_picture[queries], return_inverse=True)
     alone = roads.same_vehicle_odds(passes.middles, asked, links.directions, passes_per_s)
     by_pass = np.log(links.same_journey(asked) + UNEXPLAINED_SHARE * alone / (1 + alone))
     # A pass may hold two vehicles' pictures, so each picture's own looks count as much as its pass's.
     looks = unit_rows(looks + pass_looks[passes.of_picture])
-    log_odds = by_pass[np.ix_(places, passes.of_picture)] + likeness.log_odds(looks[queries] @ looks.T)
+    log_odds = by_pass[np.ix_(places, passes.of_picture)] + likeness.log_odds((looks[queries] @ looks.T).astype(float))
     directions = evidence * roads.shares[gates_of(pictures)]
     return Followed(log_odds, passes_per_s, directions / directions.sum(1, keepdims=True), bearings)
 

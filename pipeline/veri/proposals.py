@@ -27,7 +27,7 @@ class Proposed:
     """Zero where no camera sequence fits. The path is then the two pictures alone."""
     hops: Indices
     rows: NDArray[np.int32]
-    """Each path's pictures, in the order of time. The first `hops` + 1 count."""
+    """Each path's pictures, from the query on, so some go back in time. The first `hops` + 1 count."""
 
 
 def camera_sequences(train: Split) -> Sequences:
@@ -75,7 +75,7 @@ def propose_all(pictures: Pictures, queries: Indices, sequences: Sequences, psi:
                 better = np.flatnonzero(sums[hops] > hops * best.mean_potentials.ravel()[cells])
                 cells = cells[better]
                 best.mean_potentials.ravel()[cells], best.hops.ravel()[cells] = sums[hops][better] / hops, hops
-                best.rows.reshape(-1, longest)[cells, : hops + 1] = paths.traced(better)[0][:, ::step]
+                best.rows.reshape(-1, longest)[cells, : hops + 1] = paths.traced(better)[0]
         yield best
 
 
@@ -96,5 +96,5 @@ def path_jaccards(proposed: Proposed, queries: Indices, test: Split) -> list[flo
 
 def _direct(places: Indices, queries: Indices, pictures: int, longest: int) -> Proposed:
     rows = np.zeros((len(queries), pictures, longest), np.int32)
-    rows[..., 0], rows[..., 1] = (end.outer(queries, np.arange(pictures)) for end in (np.minimum, np.maximum))
+    rows[..., 0], rows[..., 1] = queries[:, None], np.arange(pictures)
     return Proposed(places, np.zeros(rows.shape[:2]), np.ones(rows.shape[:2], np.intp), rows)

@@ -44,7 +44,7 @@ class Roads:
         pairs, trips = pairs_within(vehicles), trips_of(passes, vehicles)
         links = np.concatenate([trip[:-1] for trip in trips]), np.concatenate([trip[1:] for trip in trips])
         gates = 2 * passes.cameras + _directions(passes, *pairs, distances_m)
-        counts = np.bincount(gates, minlength=2 * len(distances_m)) + 1.0
+        counts = np.bincount(gates, minlength=2 * len(distances_m)).astype(float) + 1
         again, following = (_densities(passes, gates, counts, *each) for each in (pairs, links))
         ends, begins = (
             np.maximum(1 - np.bincount(gates[side], minlength=len(counts)) / counts, MIN_UNLINKED_SHARE)
@@ -57,8 +57,13 @@ class Roads:
         """Rows x pictures, each pair on its own: the density of its gap over the rate of arrivals at the other gate."""
         odds, gates = np.zeros((len(rows), len(pictures))), gates_of(pictures)
         # Earlier pictures first, then later ones.
-        signed = np.concatenate([self.seen_again_per_s.swapaxes(0, 1) / self.shares[:, None, None],
-                                 self.seen_again_per_s / self.shares[:, None]], axis=2)
+        signed = np.concatenate(
+            [
+                self.seen_again_per_s.swapaxes(0, 1) / self.shares[:, None, None],
+                self.seen_again_per_s / self.shares[:, None],
+            ],
+            axis=2,
+        )
         for place, row in enumerate(rows.tolist()):
             gaps_s = pictures.times_s - pictures.times_s[row]
             bins = time_bins(np.abs(gaps_s)) + (BINS + 1) * (gaps_s >= 0)

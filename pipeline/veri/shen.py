@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from pipeline.console import progress_bars
@@ -15,7 +16,7 @@ from pipeline.veri.looks import Looks, read_arrays, save_arrays
 from pipeline.veri.passes import gaps_s
 from pipeline.veri.proposals import Proposed, Sequences, camera_sequences, path_jaccards, propose_all
 from topology.arrays import Floats, Indices
-from workers.engines.paths import BATCH, PathScorer
+from workers.engines.paths import PathScorer
 from workers.errors import InputError
 from workers.networks.path_lstm import arrays_of
 from workers.networks.siamese import ShenNetworks, path_steps
@@ -108,7 +109,8 @@ def score_all(trained: Trained, veri: Veri, looks: Looks) -> ShenScores:
         bar = bars.add_task("Proposing and judging paths", total=len(queries))
         for proposed in states.proposals(networks, queries, camera_sequences(veri.train)):
             chain[proposed.places] = proposed.mean_potentials
-            path_lstm[proposed.places] = _judged(proposed, states, narrowed, scorer)
+            for place, paths, hops in zip(proposed.places, proposed.rows, proposed.hops, strict=True):
+                path_lstm[place] = judge(paths, hops, states, narrowed, scorer)
             jaccards += path_jaccards(proposed, queries, veri.test)
             bars.advance(bar, len(proposed.places))
     visual = networks.pair.visual(inner_products.double()).numpy()
@@ -117,14 +119,17 @@ def score_all(trained: Trained, veri: Veri, looks: Looks) -> ShenScores:
     return ShenScores(visual, with_str, siamese, chain, path_lstm, jaccard)
 
 
-def _judged(proposed: Proposed, states: States, narrowed: Tensor, scorer: PathScorer) -> Floats:
-    """Paths of one length go together, so that none is padded."""
-    hops, log_odds = proposed.hops.ravel(), np.empty(proposed.hops.size)
-    paths = proposed.rows.reshape(len(hops), -1)
-    for length in np.flatnonzero(np.bincount(hops)).tolist():
-        cells = np.flatnonzero(hops == length)
-        for batch in np.split(cells, np.arange(BATCH, len(cells), BATCH)):
-            rows = paths[batch, : length + 1].astype(np.intp)
-            features = torch.embedding(narrowed, torch.from_numpy(rows))
-            log_odds[batch] = scorer(path_steps(features, states.apart(rows[:, :-1], rows[:, 1:])).numpy(), hops[batch])
-    return log_odds.reshape(proposed.hops.shape)
+def judge(paths: NDArray[np.int32], hops: Indices, states: States, narrowed: Tensor, scorer: PathScorer) -> Floats:
+    """One query's paths form a tree, and the Path-LSTM reads each branch of it once."""
+    log_odds, going, memory = np.empty(len(hops)), np.arange(len(hops)), scorer.blank(1)
+    branches = np.zeros(len(hops), np.intp)
+    for hop in range(hops.max()):
+        keys = branches * len(narrowed) + paths[going, hop + 1]
+        _, examples, following = np.unique(keys, return_index=True, return_inverse=True)
+        rows, memory = paths[going[examples], hop : hop + 2].astype(np.intp), memory.take(branches[examples], 2)
+        features = torch.embedding(narrowed, torch.from_numpy(rows))
+        scorer.advance(memory, path_steps(features, states.apart(rows[:, :1], rows[:, 1:]))[:, 0].numpy())
+        log_odds[going] = scorer.log_odds(memory)[following]
+        longer = hops[going] > hop + 1
+        going, branches = going[longer], following[longer]
+    return log_odds

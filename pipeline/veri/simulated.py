@@ -75,7 +75,9 @@ def _camera(place: int, number: int, rng: np.random.Generator) -> Camera:
 def _owners(trips: list[Trip], rng: np.random.Generator) -> list[tuple[int, Vehicle, Trip]]:
     """Numbers the vehicles, and gives some trips to one that has finished its own."""
     owned, idle = [], dict[int, Trip]()
-    for number, trip in zip(rng.permutation(len(trips)).tolist(), sorted(trips, key=lambda t: t.times_s[0]), strict=True):
+    for number, trip in zip(
+        rng.permutation(len(trips)).tolist(), sorted(trips, key=lambda t: t.times_s[0]), strict=True
+    ):
         finished = [other for other, earlier in idle.items() if earlier.times_s[-1] + 60 < trip.times_s[0]]
         if finished and rng.random() < RETURNING_SHARE:
             returning = int(rng.choice(finished))
@@ -93,7 +95,11 @@ def _passes(trip: Trip, cameras: list[Camera], rng: np.random.Generator) -> list
         step = np.abs(trip.places[:, 0] - camera.along_m).argmin()
         times_s = trip.times_s[step] + PICTURE_EVERY_S * (np.arange(PICTURES_PER_PASS) - PICTURES_PER_PASS // 2)
         near = (np.abs(trip.places[step, :2] - (camera.along_m, 0)) < 2 * LANE_M).all()
-        if near and max(trip.times_s[0], 0) <= times_s[0] < times_s[-1] < trip.times_s[-1] and rng.random() > MISSED_SHARE:
+        if (
+            near
+            and max(trip.times_s[0], 0) <= times_s[0] < times_s[-1] < trip.times_s[-1]
+            and rng.random() > MISSED_SHARE
+        ):
             passes.append((camera, times_s.tolist()))
     return passes if len(passes) > 1 else []
 

@@ -24,6 +24,7 @@ POSITIVES, NEGATIVES = 64, 192
 LEARNING_RATE, PRETRAINED_RATE, JOINT_RATE = 1e-2, 1e-4, 1e-4
 PATH_QUERIES = 200
 """From each third of the vehicles. A third is about as much traffic as the test split, so paths are as easy to find."""
+RANDOM_PAIRS = 2_000_000
 STR_WEIGHTS = (0.0, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
 LABELS = torch.tensor([1.0] * POSITIVES + [0.0] * NEGATIVES)
 
@@ -35,17 +36,18 @@ Groups = Iterable[tuple[Iterable[Tensor], float]]
 class PathExamples:
     rows: Indices
     hops: Indices
-    same: Mask
+    positives: Indices
+    negatives: Indices
 
     def batch(self, rng: np.random.Generator) -> tuple[Indices, Indices]:
-        sizes = {True: POSITIVES, False: NEGATIVES}
-        chosen = np.concatenate([rng.choice(np.flatnonzero(self.same == same), size) for same, size in sizes.items()])
+        chosen = np.r_[rng.choice(self.positives, POSITIVES), rng.choice(self.negatives, NEGATIVES)]
         return self.rows[chosen, : self.hops[chosen].max() + 1], self.hops[chosen]
 
 
 def train(veri: Veri, looks: Looks, steps: int) -> Trained:
     """`looks` are the training split's. Each of five stages takes so many steps."""
     torch.manual_seed(0)
+    torch.set_flush_denormal(True)
     rng, networks = np.random.default_rng(0), ShenNetworks(looks.embeddings.shape[1])
     networks.mean += torch.from_numpy(looks.embeddings.mean(0))
     states = States(veri.train.pictures, networks.standardise(torch.from_numpy(looks.embeddings)), veri.distances_m)
@@ -62,7 +64,9 @@ def train(veri: Veri, looks: Looks, steps: int) -> Trained:
     return Trained(networks, looks.model, _best_str_weight(networks, states, vehicles, rng))
 
 
-def _learn_identities(network: Siamese, states: States, vehicles: Indices, steps: int, rng: np.random.Generator) -> None:
+def _learn_identities(
+    network: Siamese, states: States, vehicles: Indices, steps: int, rng: np.random.Generator
+) -> None:
     centres = nn.Parameter(torch.randn(vehicles.max() + 1, VISUAL_WIDTH) / VISUAL_WIDTH)
 
     def loss() -> Tensor:
@@ -77,14 +81,12 @@ def _learn_pairs(
     name: str, network: Siamese, states: States, vehicles: Indices, allowed: Mask, steps: int, rng: np.random.Generator
 ) -> None:
     """On pairs whose earlier and later cameras are allowed."""
-    cameras, same = states.pictures.cameras, np.array(pairs_within(vehicles))
-    others = np.sort(rng.integers(len(vehicles), size=(2, 2_000_000)), axis=0)
-    same, others = (
-        pairs[:, allowed[tuple(cameras[pairs])]] for pairs in (same, others[:, np.not_equal(*vehicles[others])])
-    )
+    same, others = np.transpose(pairs_within(vehicles)), np.sort(rng.integers(len(vehicles), size=(RANDOM_PAIRS, 2)))
+    others = others[np.not_equal(*vehicles[others].T)]
+    same, others = (pairs[allowed[tuple(states.pictures.cameras[pairs].T)]] for pairs in (same, others))
 
     def loss() -> Tensor:
-        earlier, later = np.c_[rng.choice(same, POSITIVES, axis=1), rng.choice(others, NEGATIVES, axis=1)]
+        earlier, later = np.r_[rng.choice(same, POSITIVES), rng.choice(others, NEGATIVES)].T
         return functional.binary_cross_entropy_with_logits(_pair_log_odds(network, states, earlier, later), LABELS)
 
     rest = [parameter for parameter in network.parameters() if parameter is not network.projection.weight]
@@ -106,7 +108,8 @@ def _path_examples(
                 kept = same | (rng.random(same.shape) < 2 * same.mean() * NEGATIVES / POSITIVES)
                 kept &= cameras[asked] != cameras
                 parts.append((rows[proposed.rows[kept]], proposed.hops[kept], same[kept]))
-    return PathExamples(*map(np.concatenate, zip(*parts, strict=True)))
+    rows, hops, same = map(np.concatenate, zip(*parts, strict=True))
+    return PathExamples(rows, hops, np.flatnonzero(same), np.flatnonzero(~same))
 
 
 def _learn_paths(
@@ -114,7 +117,8 @@ def _learn_paths(
 ) -> None:
     def loss(*, jointly: bool) -> Tensor:
         rows, hops = examples.batch(rng)
-        narrowed = networks.narrow(states.features[rows])
+        used, places = np.unique(rows, return_inverse=True)
+        narrowed = functional.embedding(torch.from_numpy(places), networks.narrow(states.features[used]))
         log_odds = networks.path(path_steps(narrowed, states.apart(rows[:, :-1], rows[:, 1:])), torch.from_numpy(hops))
         if jointly:
             log_odds = log_odds + _pair_log_odds(networks.pair, states, rows[:, 0], rows[np.arange(len(rows)), hops])
@@ -135,8 +139,8 @@ def _best_str_weight(networks: ShenNetworks, states: States, vehicles: Indices, 
 
 
 def _pair_log_odds(network: Siamese, states: States, earlier: Indices, later: Indices) -> Tensor:
-    inner_products = network.project(states.features[np.array([earlier, later])]).prod(0).sum(1)
-    return network(inner_products, states.apart(earlier, later))
+    one, other = network.project(states.features[np.array([earlier, later])])
+    return network((one * other).sum(1), states.apart(earlier, later))
 
 
 def _fit(name: str, groups: Groups, loss: Callable[[], Tensor], steps: int) -> None:

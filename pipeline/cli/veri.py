@@ -1,0 +1,147 @@
+"""The commands for VeRi-776: `evaluate veri`, `train veri` and `simulate veri`."""
+
+from enum import StrEnum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pipeline.cli.options import Cores, Weights, start_engine
+from pipeline.console import console, say
+from workers.errors import InputError
+
+if TYPE_CHECKING:
+    from pipeline.veri.folder import Split
+    from pipeline.veri.looks import Looks, Network
+
+evaluate = typer.Typer(no_args_is_help=True, help="Score methods on a public data set.")
+simulate = typer.Typer(no_args_is_help=True, help="Write simulated data.")
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The VeRi-776 folder.")]
+EmbeddingsFile = Annotated[
+    Path | None,
+    typer.Option("--embeddings", metavar="FILE", help="Take VeRi-776's embeddings and poses from this .npz file."),
+]
+
+
+class Features(StrEnum):
+    KPEV = "kpev"
+    RESNET50 = "resnet50"
+
+
+@evaluate.command("veri")
+def evaluate_veri(
+    folder: Folder,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, not a table.")] = False,
+    embeddings: EmbeddingsFile = None,
+    save_embeddings: Annotated[
+        Path | None, typer.Option(dir_okay=False, metavar="FILE", help="Keep the embeddings, for --embeddings.")
+    ] = None,
+    trained: Annotated[
+        Path | None, typer.Option(metavar="WORK", help="Add Shen's rows, from this folder of `crosscam train veri`.")
+    ] = None,
+    orientations: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Labelled orientations. Default: DIR/keypoint_test.txt.")
+    ] = None,
+    ranking: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Lists to re-rank. Default: DIR/appearance_top36.txt.")
+    ] = None,
+    held_out: Annotated[
+        bool, typer.Option("--held-out", help="Score on a third of the training split, to choose settings.")
+    ] = False,
+    cores: Cores = None,
+    weights: Weights = None,
+) -> None:
+    """Rank VeRi-776 by both papers' methods and by ours, beside the published figures."""
+    from pipeline.veri import table
+    from pipeline.veri.evaluation import Inputs, evaluate
+    from pipeline.veri.folder import read_veri
+    from pipeline.veri.looks import save_looks
+
+    if held_out and (trained or orientations or ranking):
+        raise InputError(
+            "--trained, --orientations and --ranking are for the test split. Leave out --held-out or them."
+        )
+    if trained and not find_spec("torch"):
+        raise InputError("Shen's rows need torch. Install crosscam with its `train` extra: pip install '.[train]'")
+    veri = read_veri(folder)
+    veri = veri.held_out() if held_out else veri
+    inputs, looks = Inputs.read(veri, orientations, ranking, trained), None
+    if embeddings or weights or save_embeddings or veri.test.has_pictures:
+        looks = _looks([veri.test], embeddings, Features.KPEV, weights, cores)
+        if save_embeddings:
+            save_looks(save_embeddings, [veri.test], looks)
+    rows = evaluate(veri, inputs, looks)
+    if as_json:
+        print(table.as_json(rows))
+    else:
+        table.print_table(veri, rows)
+
+
+def train_veri(
+    folder: Folder,
+    work: Annotated[Path, typer.Option(file_okay=False, help="The folder for the features and the new weights.")],
+    features: Annotated[Features, typer.Option(help="The network that describes the pictures.")] = Features.KPEV,
+    embeddings: EmbeddingsFile = None,
+    steps: Annotated[int, typer.Option(min=1, help="How many batches each of five stages learns from.")] = 2000,
+    cores: Cores = None,
+    weights: Weights = None,
+) -> None:
+    """Fit Shen's Siamese potential and Path-LSTM on VeRi-776's labelled training split."""
+    from pipeline.veri.folder import read_veri
+    from pipeline.veri.looks import save_looks
+    from pipeline.veri.shen import FEATURES_FILE, NETWORKS_FILE
+    from pipeline.veri.training import train
+
+    veri = read_veri(folder)
+    work.mkdir(parents=True, exist_ok=True)
+    looks = _looks([veri.train, veri.test], embeddings, features, weights, cores)
+    save_looks(work / FEATURES_FILE, [veri.train, veri.test], looks)
+    say(f"Kept the features. To train on them again, give --embeddings {work / FEATURES_FILE}")
+    train(veri, looks[: len(veri.train.names)], steps).save(work / NETWORKS_FILE)
+    say(f"Wrote {work / NETWORKS_FILE}. Next: crosscam evaluate veri {folder} --trained {work}")
+
+
+@simulate.command("veri")
+def simulate_veri(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")],
+    cameras: Annotated[int, typer.Option(min=2, max=100, help="How many cameras stand along the street.")] = 20,
+    minutes: Annotated[float, typer.Option(min=1, max=240, help="How long the traffic runs.")] = 20,
+    seed: Annotated[int, typer.Option(min=0, help="Another seed gives other cameras and traffic.")] = 1,
+) -> None:
+    """Write a simulated data set in VeRi-776's layout, to try the other commands on."""
+    from pipeline.veri.simulated import write_folder
+
+    console.print(f"Wrote {write_folder(folder, cameras, 60 * minutes, seed):,} pictures")
+
+
+def start_network(
+    splits: list["Split"], features: Features, weights: Path | None, cores: int | None
+) -> tuple["Network", int]:
+    """And the number of threads that should call it."""
+    from pipeline.cores import claim_cores
+    from pipeline.veri.looks import kpev
+
+    for split in splits:
+        if not split.has_pictures:
+            raise InputError(f"{split.folder} has no pictures. Add them from the download, or give --embeddings.")
+    if features is Features.RESNET50:
+        from pipeline.veri.resnet import resnet50
+
+        return resnet50(), claim_cores(cores)
+    engine, cores = start_engine(weights, cores)
+    return kpev(engine), cores
+
+
+def _looks(
+    splits: list["Split"], embeddings: Path | None, features: Features, weights: Path | None, cores: int | None
+) -> "Looks":
+    from pipeline.veri.looks import describe, read_looks
+
+    if sum(map(bool, (embeddings, weights, features is not Features.KPEV))) > 1:
+        raise InputError("--embeddings, --weights and --features each say what describes the pictures. Give one.")
+    if embeddings:
+        return read_looks(embeddings, splits)
+    network, cores = start_network(splits, features, weights, cores)
+    return describe(network, splits, cores)

@@ -41,7 +41,8 @@ def test_potential_that_knows_the_vehicles_finds_their_true_paths(veri):
         return np.mean([each for proposed in proposals for each in path_jaccards(proposed, veri.queries, veri.test)])
 
     vehicles, cameras = veri.test.vehicles, veri.test.pictures.cameras
-    assert jaccard(lambda one, other: (vehicles[one] == vehicles[other]) / abs(cameras[one] - cameras[other])) > 0.99
+    # A vehicle that soon comes back passes a camera twice, which no proposal does.
+    assert jaccard(lambda one, other: (vehicles[one] == vehicles[other]) / abs(cameras[one] - cameras[other])) > 0.95
     assert jaccard(lambda one, other: 1 / (1 + abs(one - other))) < 0.9
 
 

@@ -1,28 +1,52 @@
-"""Made-up sightings with a known truth. A sighting's id is VEHICLE@CAMERA."""
+"""Made-up sightings with a known truth. A sighting's id is VEHICLE@CAMERA, and then a stroke for each return."""
 
+import zlib
+
+import msgspec
 import numpy as np
 
 from topology.sighting import Sighting
 
 EPOCH_S = 1_772_434_800
+DOWN, UP = [(0.5, 0.1), (0.5, 0.9)], [(0.5, 0.9), (0.5, 0.1)]
 
 
 def corridor(
-    seed=0, vehicles=120, cameras=("a", "b", "c"), duration_s=600, hop_s=40, noise=0.7, model="test", prefix=""
+    seed=0,
+    vehicles=120,
+    cameras=("a", "b", "c"),
+    duration_s=600,
+    hop_s=40,
+    noise=0.7,
+    model="test",
+    prefix="",
+    from_s=0,
+    path=DOWN,
 ):
     """Every vehicle passes each camera in turn. Sightings come in the order of their ends."""
     rng = np.random.default_rng(seed)
-    tints = rng.normal(0, 0.5, (len(cameras), 64))
+    tints = [np.random.default_rng(zlib.crc32(camera.encode())).normal(0, 0.5, 64) for camera in cameras]
     sightings = []
     for vehicle in range(vehicles):
-        end_s, looks = EPOCH_S + rng.uniform(0, duration_s), rng.normal(size=64)
-        for camera, tint in zip(cameras, tints, strict=True):
+        end_s, looks = EPOCH_S + from_s + rng.uniform(0, duration_s), rng.normal(size=64)
+        for place, (camera, tint) in enumerate(zip(cameras, tints, strict=True)):
             embedding = (looks + tint + rng.normal(0, noise, 64)).astype("<f2").tobytes()
             fields = {"camera": camera, "start": round(end_s - 3, 2), "end": round(end_s, 2), "model": model}
-            path = [(0.5, 0.1), (0.5, 0.9)]
-            sightings.append(Sighting(v=1, id=f"{prefix}{vehicle}@{camera}", path=path, embedding=embedding, **fields))
-            end_s += hop_s * rng.uniform(0.85, 1.2)
+            name = f"{prefix}{vehicle}@{camera}" + "'" * list(cameras[:place]).count(camera)
+            sightings.append(Sighting(v=1, id=name, path=path, embedding=embedding, **fields))
+            end_s += hop_s * (0.9 + rng.exponential(0.1))
     return in_order(sightings)
+
+
+def two_way(cameras="abc", **options):
+    return in_order(
+        corridor(1, cameras=cameras, **options) + corridor(2, cameras=cameras[::-1], prefix="r", path=UP, **options)
+    )
+
+
+def with_clock(sightings, camera, ahead_s):
+    shifted = (msgspec.structs.replace(each, start=each.start + ahead_s, end=each.end + ahead_s) for each in sightings)
+    return in_order(new if old.camera == camera else old for old, new in zip(sightings, shifted, strict=True))
 
 
 def in_order(sightings):

@@ -1,81 +1,115 @@
-"""Which earlier sightings each one could follow, and the odds of each. Every cue is a log-likelihood ratio."""
+"""Which earlier sightings each undecided one could follow: found by route and time, and ranked by the pair's odds."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
+import numba
 import numpy as np
 
-from topology.arrays import Embeddings, Floats, Indices, Mask
-from topology.graph import CameraGraph
-from topology.similarity import looks_log_odds, similarities
-from topology.travel_time import BINS, EDGES_S, bins_of, quantile_s, smoothed_shares
+from topology.arrays import Floats, Indices, Singles
+from topology.cues import Cue, Pairs
+from topology.forecast import Forecast, unlinked_shares
+from topology.gates import WAYS
+from topology.looks import MISLEADING_LOG_ODDS, Looks, calibrated, coarse_log_odds, cosine, fine_log_odds
+from topology.travel_time import BIN_OF_TICK, MAX_OFFSET_S, TICKS_PER_S
 from topology.window import Window
 
-TAIL_SHARE = 0.002
-MIN_UNLINKED_SHARE = 0.05
-"""However well a gate is linked, at least this share of journeys is expected to begin or end there."""
+SHORTLIST = 10
+HOPELESS_LOG_ODDS = -5.0
+UNLIKE_LOG_ODDS = -7.0
+"""Below this in the coarse band, the fine band isn't looked at."""
+MIN_RETURN_S = 20.0
+"""A vehicle comes back to a camera no sooner."""
+CUES = len(Cue)
 
 
-@dataclass(frozen=True, slots=True)
-class Candidates:
-    """One entry for each pair of rows of a window."""
+class _Departures(NamedTuple):
+    """The rows that nothing follows yet, by exit and then by time."""
 
-    earlier: Indices
-    later: Indices
+    rows: Indices
+    ends_s: Floats
+    log_unlinked: Floats
+    gate_starts: Indices
+
+
+class _Arrivals(NamedTuple):
+    rows: Indices
+    ends_s: Floats
+    log_unlinked: Floats
+    log_flows: Floats
+    route_spans: Indices
+    """Where the routes into each one's entry begin and end in `_Ways.routes`."""
+
+
+class _Ways(NamedTuple):
     routes: Indices
-    bins: Indices
-    similarity: Floats
-    log_arrivals_per_s: Floats
-
-
-@dataclass(frozen=True, slots=True)
-class RouteTable:
-    """A graph's routes as columns, ready to score many pairs at once."""
-
     sources: Indices
-    targets: Indices
     spans_s: Floats
-    """The least and most travel time worth considering."""
-    log_densities: Floats
-    """Routes x bins: vehicles per second of travel time, over the odds that a journey ends and another begins."""
-    similarity: Floats
-    chance_spread: float
-
-    @classmethod
-    def of(cls, graph: CameraGraph) -> "RouteTable":
-        sources, targets = np.array([(route.source, route.target) for route in graph.routes], np.intp).reshape(-1, 2).T
-        links = np.array([route.links for route in graph.routes])
-        linked = np.bincount(np.r_[sources, targets], np.r_[links, links], len(graph.passes))
-        unlinked = np.maximum(1 - linked / (graph.passes + 2), MIN_UNLINKED_SHARE)
-        odds = links / (graph.passes[sources] + 2) / (unlinked[sources] * unlinked[targets])
-        shares = np.array([smoothed_shares(route.travel_counts) for route in graph.routes]).reshape(-1, BINS)
-        spans_s = np.array([(quantile_s(row, TAIL_SHARE), quantile_s(row, 1 - TAIL_SHARE)) for row in shares])
-        log_densities = np.log(odds[:, None] * shares / np.diff(EDGES_S) + 1e-30)
-        similarity = np.array([route.similarity for route in graph.routes])
-        return cls(sources, targets, spans_s.reshape(-1, 2), log_densities, similarity, graph.chance_spread)
-
-    def candidates(self, window: Window, looks: Embeddings, open_rows: Mask) -> Candidates:
-        """Chosen by route and time, never by looks: a vehicle's other side is often far down that ranking."""
-        rows, by_target = np.flatnonzero(open_rows), np.argsort(self.targets, kind="stable")
-        first, last = (
-            np.searchsorted(self.targets[by_target], window.entries[rows], side) for side in ("left", "right")
-        )
-        arrivals, places = _ranges(first, last)
-        routes, ends_s = by_target[places], window.ends_s[rows[arrivals]]
-        least_s, most_s = self.spans_s[routes].T
-        order, first, last = window.rows_between(window.exits, self.sources[routes], ends_s - most_s, ends_s - least_s)
-        owners, places = _ranges(first, last)
-        earlier, later = order[places], rows[arrivals[owners]]
-        bins = bins_of(window.ends_s[later] - window.ends_s[earlier])
-        log_rates = np.log(window.arrivals_per_s(open_rows))[arrivals[owners]]
-        return Candidates(earlier, later, routes[owners], bins, similarities(looks, earlier, later), log_rates)
-
-    def log_odds(self, pairs: Candidates) -> Floats:
-        timing = self.log_densities[pairs.routes, pairs.bins] - pairs.log_arrivals_per_s
-        return timing + looks_log_odds(pairs.similarity, self.similarity[pairs.routes], self.chance_spread)
+    log_shares: Floats
+    log_densities: Singles
+    surplus: Floats
 
 
-def _ranges(first: Indices, last: Indices) -> tuple[Indices, Indices]:
-    """Every value of every range(first, last), and before it the number of its range."""
-    lengths = last - first
-    owners = np.repeat(np.arange(len(lengths)), lengths)
-    return owners, np.arange(len(owners)) + (first - lengths.cumsum() + lengths)[owners]
+def candidates(window: Window, looks: Looks, forecast: Forecast) -> Pairs:
+    """A vehicle that is still on its way, or set out before the window, needs no partner: the odds allow for both."""
+    routes, ends_s = forecast.routes, window.ends_s
+    free = np.flatnonzero(~window.followed)
+    free = free[np.argsort(window.keys(window.exits[free], free))]
+    ending = unlinked_shares(forecast.seen_again, window.exits[free], ends_s.max() - ends_s[free])
+    gate_starts = np.searchsorted(window.exits[free], np.arange(len(forecast.seen_again) + 1))
+    departures = _Departures(free, ends_s[free], np.log(ending), gate_starts)
+
+    rows = np.flatnonzero(window.undecided)
+    rows = rows[np.argsort(window.entries[rows], kind="stable")]
+    beginning = unlinked_shares(forecast.seen_before, window.entries[rows], ends_s[rows] - ends_s.min())
+    order = np.argsort(routes.targets, kind="stable")
+    route_spans = np.searchsorted(routes.targets[order], window.entries[rows, None] + np.arange(2))
+    arrivals = _Arrivals(rows, ends_s[rows], np.log(beginning), np.log(window.arrivals_per_s(rows)), route_spans)
+
+    spans_s = forecast.spans_s.copy()
+    returns = routes.sources // WAYS == routes.targets // WAYS
+    spans_s[returns, 0] = np.maximum(spans_s[returns, 0], MIN_RETURN_S)
+    surplus = forecast.surplus_sigmas / np.sqrt(looks.freedom)
+    ways = _Ways(order, routes.sources, spans_s, np.log(forecast.shares + 1e-12), forecast.log_densities, surplus)
+    earlier, by_route, cues = _shortlists(departures, arrivals, ways, looks)
+    found = np.flatnonzero(earlier >= 0)
+    return Pairs(earlier[found], rows[found // SHORTLIST], by_route[found], cues[found])
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _shortlists(
+    departures: _Departures, arrivals: _Arrivals, ways: _Ways, looks: Looks
+) -> tuple[Indices, Indices, Singles]:
+    """SHORTLIST places for each arrival: the earlier row or -1, the route and the cues."""
+    places = len(arrivals.rows) * SHORTLIST
+    chosen, by_route, cues = np.full(places, -1), np.empty(places, np.intp), np.zeros((places, CUES), np.float32)
+    scores, root = np.full(places, HOPELESS_LOG_ODDS), np.sqrt(looks.freedom)
+    for arrival in range(len(arrivals.rows)):
+        later, end_s, worst = arrivals.rows[arrival], arrivals.ends_s[arrival], arrival * SHORTLIST
+        for way in range(arrivals.route_spans[arrival, 0], arrivals.route_spans[arrival, 1]):
+            route = ways.routes[way]
+            first, at = departures.gate_starts[ways.sources[route]], departures.gate_starts[ways.sources[route] + 1]
+            while at > first and end_s - departures.ends_s[at - 1] < ways.spans_s[route, 1]:
+                at -= 1
+                gap_s, earlier = end_s - departures.ends_s[at], departures.rows[at]
+                if gap_s <= ways.spans_s[route, 0]:
+                    continue
+                timing = ways.log_densities[route, BIN_OF_TICK[int((gap_s + MAX_OFFSET_S) * TICKS_PER_S)]]
+                timing -= arrivals.log_flows[arrival]
+                direction = ways.log_shares[route] - departures.log_unlinked[at] - arrivals.log_unlinked[arrival]
+                coarse = coarse_log_odds(looks.coarse, looks.rarity, earlier, later)
+                if coarse < UNLIKE_LOG_ODDS and timing + direction + MISLEADING_LOG_ODDS < max(scores[worst], -2.0):
+                    continue
+                coarse, found = calibrated(looks.curves, 0, coarse), cosine(looks.fine, looks.scales, earlier, later)
+                expected = max(looks.likeness[looks.views[earlier], looks.views[later]] + ways.surplus[route], 0.01)
+                both = coarse + calibrated(looks.curves, 1, fine_log_odds(found, expected, looks.freedom))
+                both = max(both, MISLEADING_LOG_ODDS)
+                if timing + direction + both > scores[worst]:
+                    chosen[worst], by_route[worst], scores[worst] = earlier, route, timing + direction + both
+                    cue = cues[worst]
+                    cue[Cue.LOOKS.value], cue[Cue.TIMING.value], cue[Cue.DIRECTION.value] = both, timing, direction
+                    cue[Cue.COARSE.value], cue[Cue.SIGMAS.value] = coarse, found * root
+                    cue[Cue.EXPECTED_SIGMAS.value] = expected * root
+                    for place in range(arrival * SHORTLIST, (arrival + 1) * SHORTLIST):
+                        if scores[place] < scores[worst]:
+                            worst = place
+    return chosen, by_route, cues

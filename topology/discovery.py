@@ -1,85 +1,140 @@
 """Finds routes with no labels: between linked gates, look-alike pairs pile up at the travel time."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numba
 import numpy as np
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from topology.arrays import Embeddings, Floats, Indices
-from topology.gates import Gates
-from topology.graph import Hint, Route
-from topology.travel_time import BINS, EDGES_S, MAX_TRAVEL_S, bins_of
+from topology.arrays import Floats, Indices, Mask, Singles, taken
+from topology.candidates import MIN_RETURN_S
+from topology.gates import WAYS, Gates
+from topology.graph import GATE_BITS, route_keys
+from topology.hints import Hint
+from topology.loose_ends import LooseEnds
+from topology.neighbours import Lead, leads, neighbours
+from topology.travel_time import BIN_OF_TICK, BINS, EDGES_S, MAX_OFFSET_S, TICKS_PER_S, quantiles_s
 from topology.window import Window
 
-SAMPLE_PER_GATE, BLOCK = 320, 32
-WIDTHS_BINS = (5, 11, 23)
-MIN_SIGMAS, MIN_HINTED_SIGMAS = 6.0, 2.5
+SAMPLE_PER_GATE = 200
+CELL = 2
+"""Delays are tallied in cells of this many bins."""
+CELLS = -(-BINS // CELL)
+WIDTHS_CELLS = (2, 5, 11)
+MIN_SIGMAS = 6.0
 MIN_LINKS = 4.0
 # A pair's evidence is the square of how far, in standard deviations, its similarity is inside this range.
 EVIDENCE_FROM, EVIDENCE_UNTIL = 1.0, 3.5
 EVIDENCE_PER_LINK = 2.5
-FIRST_GUESS_SIGMAS = 2.5
-_STEPS_PER_S = 10
-_BIN_OF_STEP = bins_of((np.arange(int(MAX_TRAVEL_S * _STEPS_PER_S)) + 0.5) / _STEPS_PER_S)
+MAX_SHARE = 0.8
+BACKWARD_S = -2.0
 
 
-def discover(window: Window, looks: Embeddings, spread: float, gates: Gates, hints: list[Hint]) -> Iterator[Route]:
-    """First guesses, for learning to refine. A route joins two different cameras."""
-    for target in np.unique(window.entries).tolist():
-        camera, arrivals = gates.known[target].camera, np.flatnonzero(window.entries == target)
-        tally = np.zeros((len(gates), BINS, 3))
-        blocks = np.array_split(arrivals, -(-len(arrivals) // BLOCK))
-        sampled = blocks[:: -(-len(arrivals) // SAMPLE_PER_GATE)]
-        for rows in sampled:
-            near = slice(int(np.searchsorted(window.ends_s, window.ends_s[rows[0]] - MAX_TRAVEL_S)), rows[-1])
-            sigmas = looks[rows] / np.float32(spread) @ looks[near].T
-            _count(tally, sigmas, window.ends_s[rows], window.ends_s[near], window.exits[near], _BIN_OF_STEP)
-        tally[gates.by_camera[camera]] = 0
-        needed = np.full((len(gates), BINS), MIN_SIGMAS)
-        for hint in hints:
-            if hint.target == camera:
-                plausible = (EDGES_S[1:] > hint.least_s) & (EDGES_S[:-1] < hint.most_s)
-                needed[np.ix_(gates.by_camera.get(hint.source, []), plausible)] = MIN_HINTED_SIGMAS
-        counts = _surplus(tally, needed) / EVIDENCE_PER_LINK * len(blocks) / len(sampled)
-        for source in np.flatnonzero(counts.sum(1) >= MIN_LINKS).tolist():
-            most = 0.8 * min(len(arrivals), int((window.exits == source).sum()))
-            travel_counts = counts[source] * min(1, most / counts[source].sum())
-            yield Route(source, target, travel_counts, min(FIRST_GUESS_SIGMAS * spread, 0.8))
+@dataclass(frozen=True, slots=True)
+class Guesses:
+    """New routes, or new travel times on known ones, for learning to refine."""
+
+    keys: Indices
+    counts: Singles
 
 
-def _surplus(tally: Floats, needed_sigmas: Floats) -> Floats:
-    """For each exit and travel time, the evidence beyond chance, in those stretches of time where it is significant."""
-    pairs, evidence, squares = tally.transpose(2, 0, 1)
-    usual = evidence.sum() / (pairs.sum() + 1)
-    variance = max(squares.sum() / (pairs.sum() + 1) - usual**2, 0.05)
-    surplus = np.zeros_like(pairs)
-    for width in WIDTHS_BINS:
-        near_pairs, near_evidence = (
-            width * uniform_filter1d(each, width, mode="constant") for each in (pairs, evidence)
-        )
-        # Two gates may look alike at every delay, so the other delays set the level.
-        other_pairs = pairs.sum(1, keepdims=True) - near_pairs + 20
-        level = (evidence.sum(1, keepdims=True) - near_evidence + 20 * usual) / other_pairs
-        noise = np.sqrt(
-            (near_pairs + 10) * variance * np.maximum(level / max(usual, 1e-9), 1) * (1 + near_pairs / other_pairs)
-        )
-        significant = maximum_filter1d(near_evidence - near_pairs * level > needed_sigmas * noise, width // 2)
-        surplus = np.maximum(surplus, significant * (near_evidence - near_pairs * level) / width)
-    return surplus
+def discover(
+    window: Window, ends: LooseEnds, gates: Gates, known: Indices, offsets_s: Floats, hints: list[Hint], budget: int
+) -> Guesses:
+    """Each camera is compared with a bounded number of others. `known` are the keys of the routes so far."""
+    keys, counts = [], []
+    hinted = leads(hints, gates)
+    for camera, others in neighbours(window, ends, gates, known, hints, budget).items():
+        for entries, departures in ends.searches(camera, others):
+            for source, target, guess in _search(window, ends, entries, departures, hinted.get(camera, [])):
+                keys.append(source << GATE_BITS | target)
+                counts.append(guess)
+    guesses = Guesses(np.array(keys, np.intp), np.array(counts, np.float32).reshape(-1, BINS))
+    return taken(guesses, _forward(guesses, gates, known, offsets_s))
+
+
+def _search(
+    window: Window, ends: LooseEnds, entries: list[Indices], departures: Indices, hinted: list[Lead]
+) -> Iterator[tuple[int, int, Floats]]:
+    """`entries` has the rows to look at for each entry of one camera. `departures` are grouped by exit."""
+    exits, starts = np.unique(window.exits[departures], return_index=True)
+    starts, departed = np.r_[starts, len(departures)], ends.vectors(departures)
+    for rows in entries:
+        target, sample = int(window.entries[rows[0]]), rows[-SAMPLE_PER_GATE:]
+        least_s = np.where(exits // WAYS == target // WAYS, MIN_RETURN_S, -MAX_OFFSET_S)
+        sigmas = departed @ (ends.vectors(sample) / np.float32(ends.spread)).T
+        tally = _tally(sigmas, window.ends_s[departures], window.ends_s[sample], starts, least_s)
+        needed = np.full((len(exits), CELLS), MIN_SIGMAS)
+        for lead in hinted:
+            cells = np.ix_(
+                np.isin(exits, lead.exits), lead.covers(EDGES_S[:-1:CELL], np.r_[EDGES_S[CELL:-1:CELL], np.inf])
+            )
+            needed[cells] = np.minimum(needed[cells], lead.sigmas)
+        links = _surplus(tally, needed) / EVIDENCE_PER_LINK * len(rows) / len(sample)
+        for place in np.flatnonzero(links.sum(1) >= MIN_LINKS).tolist():
+            most = MAX_SHARE * min(len(rows), starts[place + 1] - starts[place])
+            guess = links[place].repeat(CELL)[:BINS] / CELL * min(1, most / links[place].sum())
+            yield int(exits[place]), target, guess
+
+
+def _forward(guesses: Guesses, gates: Gates, known: Indices, offsets_s: Floats) -> Mask:
+    """Every route also shows backwards, at minus its travel time. The true one reaches further from zero."""
+    sources, targets = divmod(guesses.keys, 1 << GATE_BITS)
+    shifts_s = offsets_s[targets // WAYS] - offsets_s[sources // WAYS]
+    first_s, last_s = quantiles_s(guesses.counts, [0.1, 0.9]).T - shifts_s
+    middle_s, exits = (first_s + last_s) / 2, gates.usual_exits()
+    forward, kept = middle_s > BACKWARD_S, set(known.tolist())
+    for guess in np.argsort(-middle_s, kind="stable").tolist():
+        if first_s[guess] < 0 and int(guesses.keys[guess]) not in kept:
+            mirrors = route_keys(exits[targets[guess]], np.flatnonzero(exits == sources[guess]))
+            forward[guess] &= kept.isdisjoint(mirrors.tolist())
+        if forward[guess]:
+            kept.add(int(guesses.keys[guess]))
+    return forward
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
-def _count(
-    tally: Floats, sigmas: Embeddings, arrivals_s: Floats, departures_s: Floats, exits: Indices, bin_of_step: Indices
-) -> None:
-    """Add each pair to its exit and travel time: one for the pair, its evidence, and the square of that."""
-    for row in range(len(arrivals_s)):
-        for column in range(len(departures_s)):
-            step = (arrivals_s[row] - departures_s[column]) * _STEPS_PER_S
-            if 0 < step < len(bin_of_step):
-                evidence = (min(max(sigmas[row, column], EVIDENCE_FROM), EVIDENCE_UNTIL) - EVIDENCE_FROM) ** 2
-                source, delay = exits[column], bin_of_step[int(step)]
-                tally[source, delay, 0] += 1
-                tally[source, delay, 1] += evidence
-                tally[source, delay, 2] += evidence**2
+def _tally(sigmas: Singles, departures_s: Floats, arrivals_s: Floats, starts: Indices, least_s: Floats) -> Floats:
+    """Exits x cells x 3: the number of pairs, their evidence, and the sum of its squares."""
+    tally = np.zeros((len(least_s), CELLS, 3))
+    for source in range(len(least_s)):
+        for row in range(starts[source], starts[source + 1]):
+            for column in range(len(arrivals_s)):
+                gap_s = arrivals_s[column] - departures_s[row]
+                tick = (gap_s + MAX_OFFSET_S) * TICKS_PER_S
+                if gap_s > least_s[source] and tick < len(BIN_OF_TICK):
+                    evidence = (min(max(sigmas[row, column], EVIDENCE_FROM), EVIDENCE_UNTIL) - EVIDENCE_FROM) ** 2
+                    cell = BIN_OF_TICK[int(tick)] // CELL
+                    tally[source, cell, 0] += 1
+                    tally[source, cell, 1] += evidence
+                    tally[source, cell, 2] += evidence**2
+    return tally
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _surplus(tally: Floats, needed_sigmas: Floats) -> Floats:
+    """For each exit and cell, the evidence beyond chance, in those stretches of delay where it is significant."""
+    surplus, totals = np.zeros(needed_sigmas.shape), np.zeros((len(tally), CELLS + 1, 3))
+    for source in range(len(tally)):
+        for cell in range(CELLS):
+            for kind in range(3):
+                totals[source, cell + 1, kind] = totals[source, cell, kind] + tally[source, cell, kind]
+    all_pairs = totals[:, CELLS, 0].sum() + 1
+    usual = max(totals[:, CELLS, 1].sum() / all_pairs, 1e-9)
+    variance = max(totals[:, CELLS, 2].sum() / all_pairs - usual**2, 0.05)
+    for source in range(len(tally)):
+        for width in WIDTHS_CELLS:
+            for first in range(CELLS - width + 1):
+                pairs = totals[source, first + width, 0] - totals[source, first, 0]
+                evidence = totals[source, first + width, 1] - totals[source, first, 1]
+                # Two gates may look alike at every delay, so the other delays set the level.
+                other_pairs = totals[source, CELLS, 0] - pairs + 20
+                level = (totals[source, CELLS, 1] - evidence + 20 * usual) / other_pairs
+                spread = variance * max(level / usual, 1)
+                noise = np.sqrt((pairs + 10) * spread * (1 + pairs / other_pairs))
+                if evidence - pairs * level > needed_sigmas[source, first + width // 2] * noise:
+                    for cell in range(first, first + width):
+                        pairs, evidence = tally[source, cell, 0], tally[source, cell, 1]
+                        beyond = evidence - pairs * level - 0.7 * np.sqrt(pairs * spread)
+                        surplus[source, cell] = max(surplus[source, cell], beyond)
+    return surplus

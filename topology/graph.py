@@ -1,69 +1,88 @@
-"""The camera graph: gates, and the routes between them, as counts that add up over time."""
+"""The camera graph's routes, as counts that add up and fade. A route joins one camera's exit to another's entry."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
-import networkx as nx
 import numpy as np
 
-from topology.arrays import Floats
-from topology.travel_time import quantile_s
+from topology.arrays import Floats, Indices, Mask, Singles, joined, taken
+from topology.gates import WAYS
+from topology.travel_time import BINS, CENTRES_S
+
+GATE_BITS = 20
+MEMORY_DEPARTURES = 3000.0
+"""A route's counts fade over this many vehicles through its exit, so a quiet road is remembered for longer."""
+RECENT_S = 150.0
+
+
+def route_keys(sources: Indices, targets: Indices) -> Indices:
+    return sources << GATE_BITS | targets
 
 
 @dataclass(frozen=True, slots=True)
-class Hint:
-    """The user's word that traffic goes from one camera to another, in about this long."""
+class Routes:
+    """Sorted by key. A link counts by its probability."""
 
-    source: str
-    target: str
-    least_s: float
-    most_s: float
+    keys: Indices
+    counts: Singles
+    """Routes x bins of travel time."""
+    recent: Singles
+    """The same, for the last few minutes."""
+    unseen: Singles
+    """The same, for the time that sure links spent out of both cameras' sight."""
+    departures: Floats
+    arrivals: Floats
+    """All vehicles through its exit, and through its entry, while its links were counted."""
+    surplus: Floats
+    """The sum of its links' cosines, less those that their views lead one to expect, in standard deviations."""
 
+    @classmethod
+    def unused(cls, keys: Indices) -> "Routes":
+        counts, recent, unseen = np.zeros((3, len(keys), BINS), np.float32)
+        return cls(keys, counts, recent, unseen, *np.zeros((3, len(keys))))
 
-@dataclass(frozen=True, slots=True)
-class Route:
-    """A way from one camera's exit to another's entry, as traffic has shown it."""
-
-    source: int
-    target: int
-    travel_counts: Floats
-    """Links in each bin of travel time. A link counts by its probability."""
-    similarity: float
-    """The mean over its links: how alike one vehicle looks from these two places."""
+    def __len__(self) -> int:
+        return len(self.keys)
 
     @property
-    def links(self) -> float:
-        return float(self.travel_counts.sum())
+    def sources(self) -> Indices:
+        return self.keys >> GATE_BITS
 
-    def plus(self, other: "Route") -> "Route":
-        similarity = (self.similarity * self.links + other.similarity * other.links) / (self.links + other.links)
-        return Route(self.source, self.target, self.travel_counts + other.travel_counts, similarity)
+    @property
+    def targets(self) -> Indices:
+        return self.keys & (1 << GATE_BITS) - 1
 
+    @property
+    def links(self) -> Floats:
+        return self.counts.sum(1).astype(float)
 
-@dataclass(frozen=True, slots=True)
-class CameraGraph:
-    routes: list[Route] = field(default_factory=list)
-    passes: Floats = field(default_factory=lambda: np.zeros(0))
-    """How many sightings used each gate."""
-    chance_spread: float = 1.0
-    """The standard deviation of the similarity of unrelated sightings."""
+    def shifts_s(self, offsets_s: Floats) -> Floats:
+        """How much the cameras' clocks add to each one's travel times."""
+        return offsets_s[self.targets // WAYS] - offsets_s[self.sources // WAYS]
 
-    def passes_for(self, gates: int) -> Floats:
-        """Gates that are newer than the graph have had none."""
-        return np.pad(self.passes, (0, gates - len(self.passes)))
+    def means_s(self) -> Floats:
+        return self.counts @ CENTRES_S / (self.links + 1e-9)
 
-    def plus(self, later: "CameraGraph") -> "CameraGraph":
-        routes = {(route.source, route.target): route for route in self.routes}
-        for route in later.routes:
-            known = routes.get((route.source, route.target))
-            routes[route.source, route.target] = known.plus(route) if known else route
-        return CameraGraph(
-            list(routes.values()), self.passes_for(len(later.passes)) + later.passes, later.chance_spread
+    def including(self, keys: Indices) -> "Routes":
+        if not len(new := np.setdiff1d(keys, self.keys)):
+            return self
+        routes = joined(self, Routes.unused(new))
+        return taken(routes, np.argsort(routes.keys))
+
+    def plus(self, more: "Routes", learning: Mask, elapsed_s: float) -> "Routes":
+        """`more` has the same keys. Routes that aren't `learning` only follow its recent times."""
+        kept = np.exp(-more.departures * learning / MEMORY_DEPARTURES)
+        kept_rows, learning_rows = kept[:, None].astype(np.float32), learning[:, None]
+        return replace(
+            self,
+            counts=_faded(self.counts, kept_rows) + more.counts * learning_rows,
+            recent=_faded(self.recent, np.exp(-np.float32(elapsed_s / RECENT_S))) + more.counts,
+            unseen=_faded(self.unseen, kept_rows) + more.unseen * learning_rows,
+            departures=self.departures * kept + more.departures * learning,
+            arrivals=self.arrivals * kept + more.arrivals * learning,
+            surplus=self.surplus * kept + more.surplus * learning,
         )
 
-    def network(self, crossings: set[tuple[int, int]]) -> nx.DiGraph:
-        """Gates joined by routes, and by the (entry, exit) crossings of each camera, with their usual `seconds`."""
-        network = nx.DiGraph()
-        network.add_edges_from(sorted(crossings), seconds=0.0)
-        for route in self.routes:
-            network.add_edge(route.source, route.target, seconds=quantile_s(route.travel_counts, 0.5))
-        return network
+
+def _faded(counts: Singles, kept: Singles) -> Singles:
+    """Left to dwindle, counts would become subnormal numbers, with which arithmetic is slow."""
+    return counts * kept * (counts > 1e-6)

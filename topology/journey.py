@@ -1,13 +1,20 @@
 """A journey is a chain of links, and is named after its first sighting."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
+
+REASONS = ("looks", "timing", "direction", "path")
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
-    """Two sightings of one vehicle, one after the other."""
+class Link(NamedTuple):
+    """Two sightings of one vehicle, one after the other. The last four fields say why, as log-likelihood ratios."""
 
-    previous: str
     sighting: str
+    previous: str
     journey: str
+    step: int
+    """1 for a journey's first link."""
     confidence: float
+    looks: float
+    timing: float
+    direction: float
+    path: float

@@ -1,90 +1,155 @@
-"""Learns the camera graph from unlabelled sightings, by expectation-maximisation from discovered routes."""
+"""All that is known of a site, and how it is learned from unlabelled sightings by expectation-maximisation."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import networkx as nx
 import numpy as np
 
-from topology.arrays import Floats
-from topology.assignment import link_probabilities
-from topology.candidates import Candidates, RouteTable
-from topology.discovery import MIN_LINKS, discover
+from topology.appearance import Appearance, UsualLooks, embeddings_of, learn_appearance
+from topology.arrays import Floats, Mask, padded, taken
+from topology.assignment import MIN_CONFIDENCE, likeliest
+from topology.bridges import MIN_LINKS, skipping
+from topology.clocks import clock_network, estimate_offsets, witnesses
+from topology.cues import Cue
+from topology.discovery import BACKWARD_S, discover
+from topology.forecast import Forecast
 from topology.gates import Gates
-from topology.graph import CameraGraph, Hint, Route
-from topology.similarity import centred_looks, chance_spread
-from topology.travel_time import BINS
-from topology.window import Window
+from topology.graph import Routes
+from topology.hints import Hint
+from topology.loose_ends import LooseEnds
+from topology.origins import Origins
+from topology.outages import dark_cameras
+from topology.parts import Part
+from topology.sighting import Sighting
+from topology.travel_time import histograms, quantiles_s
+from topology.weighing import Judge, Weighed, weigh
+from topology.window import NO_ROW, Window
 
-SEARCHES, ROUNDS_PER_SEARCH = 3, 3
-"""Candidates are chosen anew for each search, as the travel times sharpen."""
 SKIP_SHARE = 0.05
-"""The first guess at how often a camera misses a vehicle."""
-SKIP_TOLERANCE = 1.3
-LESSON_PER_CAMERA, MAX_LESSON = 1000, 60_000
-"""So many sightings are learned from together, and then forgotten."""
-REFIT_GROWTH = 1.4
+"""A newly found route that two others cover starts with this share of its evidence, so that no camera is skipped."""
+SURE = 0.8
+MIN_SHARE = 0.002
+ENOUGH_LINKS = 1500.0
+"""An appearance that was learned from more isn't given up for one learned from fewer."""
 
 
 @dataclass(slots=True)
-class Learner:
-    """Learns in lessons of bounded size. Until a lesson is complete, each refit starts it again."""
+class Knowledge:
+    """It holds no sighting, so it can be kept for good and handed to another run."""
 
-    hints: list[Hint]
+    usual: UsualLooks
+    appearance: Appearance
     gates: Gates = field(default_factory=Gates)
-    settled: CameraGraph = field(default_factory=CameraGraph)
-    graph: CameraGraph = field(default_factory=CameraGraph)
-    lesson: list[Window] = field(default_factory=list)
-    lesson_size: int = 0
-    refit_size: int = 0
+    routes: Routes = field(default_factory=lambda: Routes.unused(np.zeros(0, np.intp)))
+    origins: Origins = field(default_factory=Origins)
+    offsets_s: Floats = field(default_factory=lambda: np.zeros(0))
+    """How far each camera's clock is ahead."""
+    down: list[str] = field(default_factory=list)
+    """The cameras that were silent when links were last counted."""
 
-    def study(self, arrivals: Window, *, eager: bool) -> None:
-        """An eager learner also refits whenever all that it has seen has grown by REFIT_GROWTH."""
-        self.lesson.append(arrivals)
-        self.lesson_size += len(arrivals)
-        if self.lesson_size >= min(LESSON_PER_CAMERA * len(self.gates.by_camera), MAX_LESSON):
-            self.refit()
-            self.settled, self.lesson, self.lesson_size = self.graph, [], 0
-        elif eager and not self.settled.routes and self.lesson_size >= REFIT_GROWTH * self.refit_size:
-            self.refit()
+    @classmethod
+    def for_the_likes_of(cls, sighting: Sighting) -> "Knowledge":
+        length = embeddings_of([sighting]).shape[1]
+        return cls(UsualLooks(np.zeros((0, length), np.float32)), Appearance.unlearned(length))
 
-    def refit(self) -> None:
-        if self.lesson:
-            self.graph = learn(self.settled, Window.join(self.lesson), self.gates, self.hints)
-            self.refit_size = self.lesson_size
+    def take_in(self, sightings: list[Sighting], elapsed_s: float, without: list[Part]) -> Window:
+        entries, exits, views = self.gates.used_by(sightings, directed=Part.PGST not in without)
+        self.offsets_s, embeddings = padded(self.offsets_s, len(self.gates.cameras)), embeddings_of(sightings)
+        self.usual.add(embeddings, exits, len(self.gates), elapsed_s)
+        bands = self.appearance.bands(embeddings.astype(np.float32) - self.usual.means()[exits])
+        starts_s, ends_s = np.array([(each.start, each.end) for each in sightings], float).T.copy()
+        columns = (starts_s, ends_s, entries, exits, views, embeddings, *bands, *Window.undecided_columns(len(exits)))
+        return Window(*columns)
 
+    def forecast(self, dark: Mask | None = None, without: list[Part] | None = None) -> Forecast:
+        dark = np.zeros(len(self.offsets_s), bool) if dark is None else dark
+        return Forecast.of(self.routes, self.gates, self.offsets_s, dark, without or [])
 
-def learn(earlier: CameraGraph, window: Window, gates: Gates, hints: list[Hint]) -> CameraGraph:
-    """The earlier graph plus what the window shows."""
-    looks = centred_looks(window)
-    spread = chance_spread(looks)
-    passes = np.bincount(np.r_[window.entries, window.exits], minlength=len(gates)).astype(float)
-    guess = CameraGraph(list(discover(window, looks, spread, gates, hints)), passes, spread)
-    graph = earlier.plus(_doubt_skips(guess, set(zip(window.entries.tolist(), window.exits.tolist(), strict=True))))
-    for _ in range(SEARCHES):
-        pairs = RouteTable.of(graph).candidates(window, looks, np.ones(len(window), bool))
-        for _ in range(ROUNDS_PER_SEARCH):
-            probabilities = link_probabilities(pairs.earlier, pairs.later, RouteTable.of(graph).log_odds(pairs))
-            # Both lists of routes begin with the earlier graph's, so the pairs' route numbers stay good.
-            graph = earlier.plus(replace(guess, routes=_counted(graph.routes, pairs, probabilities)))
-        graph = replace(graph, routes=[route for route in graph.routes if route.links >= MIN_LINKS])
-    return graph
+    def clocks(self) -> nx.DiGraph:
+        forecast = self.forecast()
+        return clock_network(witnesses(forecast.routes, forecast.direct, self.gates), list(self.gates.cameras))
 
+    def weigh(
+        self, window: Window, judge: Judge | None, without: list[Part], since_s: float
+    ) -> tuple[Forecast, Weighed]:
+        """The pairs that end in undecided rows. Cameras that were down at some time since then are bridged."""
+        dark = dark_cameras(window, self.gates.passes(), since_s)
+        self.down = list(compress(self.gates.cameras, dark.tolist()))
+        forecast = self.forecast(dark, without)
+        return forecast, weigh(window, window.looks(self.appearance), forecast, self.origins, judge, without)
 
-def _counted(routes: list[Route], pairs: Candidates, probabilities: Floats) -> list[Route]:
-    counts = np.bincount(pairs.routes * BINS + pairs.bins, probabilities, len(routes) * BINS).reshape(-1, BINS) + 1e-9
-    similarity = np.bincount(pairs.routes, probabilities * pairs.similarity, len(routes)) / counts.sum(1)
-    return [
-        Route(route.source, route.target, row, mean)
-        for route, row, mean in zip(routes, counts, similarity.tolist(), strict=True)
-    ]
+    def count(self, window: Window, forecast: Forecast, weighed: Weighed, due: Mask, elapsed_s: float) -> None:
+        """Add the pairs of the `due` rows to the routes, and note each row's likeliest in the window."""
+        chosen = due[weighed.pairs.later]
+        pairs, weights, routes = taken(weighed.pairs, chosen), weighed.probabilities[chosen], forecast.routes
+        best = likeliest(pairs.later, weights)
+        earlier, later, by_route = pairs.earlier[best], pairs.later[best], pairs.routes[best]
+        window.previous[later], window.confidence[later], window.cues[later] = earlier, weights[best], pairs.cues[best]
 
+        counts = histograms(
+            pairs.routes, window.ends_s[pairs.later] - window.ends_s[pairs.earlier], weights, len(routes)
+        )
+        unseen = histograms(
+            by_route, window.starts_s[later] - window.ends_s[earlier], (weights[best] > SURE).astype(float), len(routes)
+        )
+        surplus = pairs.cues[:, Cue.SIGMAS] - pairs.cues[:, Cue.EXPECTED_SIGMAS] + forecast.surplus_sigmas[pairs.routes]
+        departures, arrivals = self._passes(window, due, routes)
+        surplus = np.bincount(pairs.routes, weights * surplus, len(routes)).astype(float)
+        more = Routes(routes.keys, counts, counts, unseen, departures, arrivals, surplus)
+        self.routes = routes.plus(more, forecast.learning, elapsed_s)
 
-def _doubt_skips(graph: CameraGraph, crossings: set[tuple[int, int]]) -> CameraGraph:
-    """A hop past a camera correlates as well as its two parts do. Give the parts the first claim on the vehicles."""
-    network, routes = graph.network(crossings), []
-    for route in graph.routes:
-        others = nx.restricted_view(network, [], [(route.source, route.target)])
-        limit_s = SKIP_TOLERANCE * network.edges[route.source, route.target]["seconds"]
-        skips = route.target in nx.single_source_dijkstra_path_length(others, route.source, limit_s, "seconds")
-        routes.append(replace(route, travel_counts=route.travel_counts * SKIP_SHARE) if skips else route)
-    return replace(graph, routes=routes)
+        came = (window.previous[earlier] != NO_ROW) & (window.confidence[earlier] > MIN_CONFIDENCE)
+        came &= forecast.learning[by_route]
+        origins = window.exits[window.previous[earlier[came]]]
+        self.origins = self.origins.plus(origins, routes.keys[by_route[came]], weights[best][came])
+
+    def recount(self, window: Window, without: list[Part]) -> Window:
+        """Forget all counts, and take them from the window alone. Gives the window as it would now be linked."""
+        trial, self.origins = window.reopened(), Origins()
+        forecast, weighed = self.weigh(trial, None, without, np.inf)
+        blank = replace(
+            forecast, routes=Routes.unused(forecast.routes.keys), learning=np.ones(len(forecast.routes), bool)
+        )
+        self.count(trial, blank, weighed, trial.undecided, 0)
+        self.routes = replace(self.routes, recent=np.zeros_like(self.routes.recent))
+        return trial
+
+    def learn_looks(self, window: Window) -> None:
+        means = self.usual.means()
+        examples = window.examples(means)
+        if examples.weights.sum() >= min(self.appearance.links, ENOUGH_LINKS) / 2:
+            self.appearance = learn_appearance(examples)
+            window.look_again(self.appearance, means)
+
+    def find_routes(self, window: Window, hints: list[Hint], budget: int) -> bool:
+        """Whether it found any."""
+        ends = LooseEnds.of(window, len(self.gates), self.appearance.freedom)
+        used = self.routes.keys[self.routes.links >= MIN_LINKS]
+        guesses = discover(window, ends, self.gates, used, self.offsets_s, hints, budget)
+        routes = self.routes.including(guesses.keys)
+        places, counts = np.searchsorted(routes.keys, guesses.keys), np.zeros_like(routes.counts)
+        counts[places] = guesses.counts
+        counts[skipping(replace(routes, counts=routes.counts + counts), self.gates, self.offsets_s)] *= SKIP_SHARE
+        departures, arrivals = self._passes(window, np.ones(len(window), bool), routes) * counts.any(1)
+        self.routes = replace(
+            routes,
+            counts=routes.counts + counts,
+            recent=routes.recent + counts * (routes.links >= MIN_LINKS)[:, None],
+            departures=np.maximum(routes.departures, departures),
+            arrivals=np.maximum(routes.arrivals, arrivals),
+        )
+        return bool(len(places))
+
+    def tidy(self) -> None:
+        """Set the clocks, and drop the routes that traffic has left, or that those clocks show to run backwards."""
+        forecast = self.forecast()
+        routes = forecast.routes
+        self.offsets_s = estimate_offsets(routes, forecast.direct, self.gates)
+        backward = quantiles_s(routes.counts, [0.1, 0.9]).mean(1) - routes.shifts_s(self.offsets_s) < BACKWARD_S
+        used = (routes.links >= np.maximum(MIN_LINKS, MIN_SHARE * routes.departures)) & ~backward
+        self.routes = taken(routes, used | forecast.bridged)
+
+    def _passes(self, window: Window, rows: Mask, routes: Routes) -> Floats:
+        sides = ((window.exits, routes.sources), (window.entries, routes.targets))
+        return np.array([np.bincount(used[rows], minlength=len(self.gates))[ends] for used, ends in sides], float)

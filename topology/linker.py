@@ -1,58 +1,139 @@
-"""Links the sightings of one embedding space, as event time moves on."""
+"""Links the sightings of one embedding space as event time moves on, and keeps learning from them."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from topology.arrays import Mask
-from topology.assignment import assign, link_probabilities
-from topology.candidates import RouteTable
+from topology.arrays import Floats, Mask, joined
+from topology.assignment import assign
+from topology.cues import INTO_REASONS
+from topology.hints import Hint
 from topology.journey import Link
-from topology.similarity import centred_looks
+from topology.learning import Knowledge
+from topology.parts import Part
+from topology.sighting import Sighting
 from topology.travel_time import MAX_TRAVEL_S
+from topology.weighing import Judge, Weighed
 from topology.window import Window
 
-DELAY_S = 60.0
-"""A sighting is linked this long after it ends, so that later ones can dispute its claim."""
-MEMORY_S = DELAY_S + MAX_TRAVEL_S
+LESSON_PER_CAMERA, MAX_LESSON_S = 300, 6 * 3600.0
+"""The window keeps this many sightings, up to this age, even if they are too old to link. A quiet site needs them."""
+STUDY_GROWTH = 1.5
+SMALL_LESSON = 4000
+"""One that is cheap enough to go over twice."""
+REVIEW_S, REVIEW_GROWTH = 240.0, 0.2
+YOUNG_BUDGET, GROWN_BUDGET = 12_000_000, 1_500_000
+"""Of pairs of gates whose sketches are compared in one search for routes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    hints: list[Hint]
+    without: list[Part]
+    delay_s: float
+    """A sighting is linked this long after it ends, so that later ones can dispute its claim."""
+    judge: Judge | None
 
 
 @dataclass(slots=True)
 class Linker:
+    """While it is young, it learns afresh from the whole window as that grows. Later it adds each link as it goes."""
+
+    knowledge: Knowledge
+    young: bool = True
     window: Window | None = None
-    undecided: set[str] = field(default_factory=set)
-    followed: set[str] = field(default_factory=set)
-    journeys: dict[str, str] = field(default_factory=dict)
-    """For the sightings in the window that follow another."""
+    ids: list[str] = field(default_factory=list)
+    journeys: list[str] = field(default_factory=list)
+    steps: list[int] = field(default_factory=list)
+    """These three have an entry for each row of the window."""
+    now_s: float = 0.0
+    reviewed_s: float = 0.0
+    unreviewed: int = 0
 
-    def add(self, arrivals: Window) -> None:
-        self.window = Window.join([self.window, arrivals] if self.window else [arrivals])
-        self.undecided.update(arrivals.ids)
-
-    def decide(self, routes: RouteTable, now_s: float) -> list[Link]:
-        """The links of the sightings whose delay is over."""
-        if not self.window or not self.undecided:
+    def advance(self, arrivals: list[Sighting], now_s: float, method: Method, *, last: bool = False) -> list[Link]:
+        """Admit the arrivals, and give the links of the sightings whose delay is over, or of all if it is the last."""
+        if arrivals and arrivals[0].end < self.now_s:
+            admitted = set(self.ids)
+            arrivals = [each for each in arrivals if each.id not in admitted]
+        elapsed_s, self.now_s = abs(now_s - self.now_s) if self.now_s else 0, now_s
+        self._forget(arrivals[0].end if arrivals else now_s - elapsed_s, method)
+        if arrivals:
+            self._admit(arrivals, elapsed_s, method)
+        if not self.window:
             return []
-        window = self.window
-        open_rows = np.array([name in self.undecided for name in window.ids])
-        due = open_rows & (window.ends_s <= now_s - DELAY_S)
-        links = self._links(routes, window, open_rows, due) if due.any() and len(routes.sources) else []
-        self.undecided.difference_update(window.ids[row] for row in np.flatnonzero(due).tolist())
-        self.window = window.since(now_s - MEMORY_S)
-        for name in window.ids[: len(window) - len(self.window)]:
-            self.followed.discard(name)
-            self.journeys.pop(name, None)
+        self._learn(self.window, method, last=last)
+        return self._decide(self.window, np.inf if last else now_s - method.delay_s, elapsed_s, method)
+
+    def _admit(self, arrivals: list[Sighting], elapsed_s: float, method: Method) -> None:
+        window, ids = self.knowledge.take_in(arrivals, elapsed_s, method.without), [each.id for each in arrivals]
+        self.window = joined(self.window, window) if self.window else window
+        self.ids += ids
+        self.journeys += ids
+        self.steps += [0] * len(ids)
+        self.unreviewed += len(ids)
+        self.reviewed_s = self.reviewed_s or self.now_s
+
+    def _learn(self, window: Window, method: Method, *, last: bool) -> None:
+        known = self.knowledge
+        if self.young:
+            full = len(window) >= LESSON_PER_CAMERA * len(known.gates.cameras)
+            if not self.unreviewed or not (
+                full or last or len(window) >= STUDY_GROWTH * (len(window) - self.unreviewed)
+            ):
+                return
+            self._study(window, method)
+            self.young = not full
+        elif abs(self.now_s - self.reviewed_s) >= REVIEW_S and self.unreviewed >= REVIEW_GROWTH * len(window):
+            known.learn_looks(window)
+            known.find_routes(window, method.hints, GROWN_BUDGET)
+            known.tidy()
+        else:
+            return
+        self.reviewed_s, self.unreviewed = self.now_s, 0
+
+    def _study(self, window: Window, method: Method) -> None:
+        known = self.knowledge
+        for _ in range(2 if len(window) < SMALL_LESSON else 1):
+            trial = known.recount(window, method.without) if known.routes else window
+            known.learn_looks(trial)
+            if not known.find_routes(trial, method.hints, YOUNG_BUDGET):
+                break
+            known.recount(window, method.without)
+        known.tidy()
+
+    def _decide(self, window: Window, until_s: float, elapsed_s: float, method: Method) -> list[Link]:
+        """While no route is known, nothing is decided, so the vehicles that reveal the first are linked too."""
+        times_s = window.ends_s - self.knowledge.offsets_s[window.cameras]
+        due = window.undecided & (times_s <= until_s)
+        if not due.any() or not self.knowledge.routes:
+            return []
+        forecast, weighed = self.knowledge.weigh(window, method.judge, method.without, window.ends_s[due].min())
+        self.knowledge.count(window, forecast, weighed, due, elapsed_s)
+        window.undecided &= ~due
+        return self._link(window, weighed, due, times_s)
+
+    def _link(self, window: Window, weighed: Weighed, due: Mask, times_s: Floats) -> list[Link]:
+        """A pair that runs against the clocks has been counted, so that it can correct them, but is no link."""
+        pairs = weighed.pairs
+        allowed = due[pairs.later] & (times_s[pairs.earlier] < times_s[pairs.later])
+        chosen = assign(pairs.earlier, pairs.later, weighed.probabilities * allowed)
+        chosen = chosen[np.argsort(times_s[pairs.later[chosen]], kind="stable")]
+        window.followed[pairs.earlier[chosen]] = True
+        confidences = weighed.probabilities[chosen].round(3).tolist()
+        reasons = (pairs.cues[chosen] @ INTO_REASONS).round(1).tolist()
+        links, rows = [], zip(pairs.earlier[chosen].tolist(), pairs.later[chosen].tolist(), strict=True)
+        for (earlier, later), confidence, why in zip(rows, confidences, reasons, strict=True):
+            journey, step = self.journeys[later], self.steps[later] = self.journeys[earlier], self.steps[earlier] + 1
+            links.append(Link(self.ids[later], self.ids[earlier], journey, step, confidence, *why))
         return links
 
-    def _links(self, routes: RouteTable, window: Window, open_rows: Mask, due: Mask) -> list[Link]:
-        pairs = routes.candidates(window, centred_looks(window), open_rows)
-        taken = np.array([name in self.followed for name in window.ids])
-        log_odds = np.where(taken[pairs.earlier], -np.inf, routes.log_odds(pairs))
-        probabilities = link_probabilities(pairs.earlier, pairs.later, log_odds)
-        links = []
-        for pair in assign(pairs.earlier, pairs.later, probabilities * due[pairs.later]).tolist():
-            previous, sighting = window.ids[pairs.earlier[pair]], window.ids[pairs.later[pair]]
-            self.followed.add(previous)
-            self.journeys[sighting] = self.journeys.get(previous, previous)
-            links.append(Link(previous, sighting, self.journeys[sighting], round(float(probabilities[pair]), 3)))
-        return links
+    def _forget(self, time_s: float, method: Method) -> None:
+        """Keep what could lead to a sighting that was undecided at that time, and a lesson's worth."""
+        if not self.window:
+            return
+        ages_s, lesson = abs(time_s - self.window.ends_s), LESSON_PER_CAMERA * len(self.knowledge.gates.cameras)
+        in_lesson = (np.arange(len(ages_s)) >= len(ages_s) - lesson) & (ages_s < MAX_LESSON_S)
+        kept = (ages_s < MAX_TRAVEL_S + method.delay_s) | in_lesson
+        if count := int(kept.argmax()) if kept.any() else len(kept):
+            self.window, self.young = self.window.without_first(count), self.young and not self.knowledge.routes
+            del self.ids[:count], self.journeys[:count], self.steps[:count]

@@ -12,6 +12,8 @@ POSES = ("front", "rear", "left", "right")
 MAX_EMBEDDING_LENGTH = 16_384
 LATEST_S = 1e11
 """In the year 5138. It catches times that were given in milliseconds."""
+_FINITE_HIGH_BYTES = bytes(byte for byte in range(256) if byte & 0x7C != 0x7C)
+"""A float16 is finite unless every bit of its exponent is set."""
 
 Name = Annotated[str, Meta(min_length=1, max_length=1000)]
 UnixSeconds = Annotated[float, Meta(ge=0, le=LATEST_S)]
@@ -43,7 +45,7 @@ class Sighting(Struct, frozen=True, kw_only=True, omit_defaults=True, rename={"v
             raise ValueError(f"`end` ({self.end}) is before `start` ({self.start})")
         if self.embedding and not self.model:
             raise ValueError("an `embedding` needs a `model` that names its space")
-        if self.embedding and (len(self.embedding) % 2 or not np.isfinite(self.looks()).all()):
+        if self.embedding and (len(self.embedding) % 2 or self.embedding[1::2].translate(None, _FINITE_HIGH_BYTES)):
             raise ValueError("`embedding` must be base64 of finite, little-endian float16 values")
 
     def looks(self) -> Embeddings:

@@ -1,69 +1,98 @@
-"""Recent sightings of one embedding space, as columns."""
+"""Recent sightings of one embedding space, as columns, with what has been decided about each."""
 
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from topology.arrays import Embeddings, Floats, Indices, Mask
-from topology.gates import Gates
-from topology.sighting import Sighting
+from topology.appearance import SAMPLE, Appearance, Examples
+from topology.arrays import Embeddings, Floats, Indices, Mask, Singles, taken
+from topology.cues import Cue
+from topology.gates import WAYS
+from topology.looks import Looks
 
-RATE_SPAN_S = 300.0
-MIN_RATE_SPAN_S = 60.0
+NO_ROW = -1
+GATE_SPAN_S = 1e7
+"""Longer than any window. Gate * GATE_SPAN_S + time sorts by gate, and then by time."""
+RATE_SPAN_S, MIN_RATE_SPAN_S = 300.0, 60.0
+BLOCK = 20_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Window:
-    """Rows are in the order of `ends_s`."""
+    """Rows are in the order in which they were admitted, which is nearly that of `ends_s`."""
 
-    ids: list[str]
+    starts_s: Floats
     ends_s: Floats
     entries: Indices
     exits: Indices
-    looks: Embeddings
+    views: Indices
+    embeddings: NDArray[np.float16]
+    coarse: Singles
+    rarity: Singles
+    fine: NDArray[np.int8]
+    scales: Singles
+    undecided: Mask
+    followed: Mask
+    previous: Indices
+    """The likeliest row before each, linked or not."""
+    confidence: Floats
+    cues: Singles
+    """Of the pair with that row."""
 
-    @classmethod
-    def of(cls, sightings: list[Sighting], gates: Gates) -> Self:
-        entries, exits = np.array([gates.used_by(sighting) for sighting in sightings]).T.copy()
-        ends_s = np.array([sighting.end for sighting in sightings])
-        looks = unit_rows(np.stack([sighting.looks() for sighting in sightings]))
-        return cls([sighting.id for sighting in sightings], ends_s, entries, exits, looks)
-
-    @classmethod
-    def join(cls, parts: list[Self]) -> Self:
-        ids = [name for part in parts for name in part.ids]
-        columns = [np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)[1:]]
-        order = np.argsort(columns[0], kind="stable")
-        return cls([ids[row] for row in order.tolist()], *(column[order] for column in columns))
+    @staticmethod
+    def undecided_columns(count: int) -> tuple[Mask, Mask, Indices, Floats, Singles]:
+        cues = np.zeros((count, len(Cue)), np.float32)
+        return np.ones(count, bool), np.zeros(count, bool), np.full(count, NO_ROW), np.zeros(count), cues
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.ends_s)
 
-    def since(self, time_s: float) -> "Window":
-        first = np.searchsorted(self.ends_s, time_s)
-        return Window(
-            self.ids[first:], self.ends_s[first:], self.entries[first:], self.exits[first:], self.looks[first:]
+    @property
+    def cameras(self) -> Indices:
+        return self.exits // WAYS
+
+    def reopened(self) -> "Window":
+        """As if nothing had been decided. It shares the other columns."""
+        undecided, followed, previous, confidence, cues = self.undecided_columns(len(self))
+        return replace(
+            self, undecided=undecided, followed=followed, previous=previous, confidence=confidence, cues=cues
         )
 
-    def rows_between(
-        self, by_gate: Indices, gates: Indices, from_s: Floats, until_s: Floats
-    ) -> tuple[Indices, Indices, Indices]:
-        """An order of the rows, and in it the first and last + 1 that used each gate in each span of time."""
-        order = np.argsort(by_gate, kind="stable")
-        keys = by_gate[order] * len(self) + order
-        first, last = (
-            np.searchsorted(keys, gates * len(self) + np.searchsorted(self.ends_s, at)) for at in (from_s, until_s)
-        )
-        return order, first, last
+    def without_first(self, count: int) -> "Window":
+        rest = taken(self, slice(count, None))
+        rest.previous = np.maximum(rest.previous - count, NO_ROW)
+        return rest
 
-    def arrivals_per_s(self, chosen: Mask) -> Floats:
-        """The recent flow through the entry of each chosen sighting."""
-        ends_s = self.ends_s[chosen]
-        _, first, last = self.rows_between(self.entries, self.entries[chosen], ends_s - RATE_SPAN_S, ends_s)
-        earliest_s = self.ends_s[np.searchsorted(self.ends_s, ends_s - RATE_SPAN_S)]
-        return (last - first + 2) / np.maximum(ends_s - earliest_s, MIN_RATE_SPAN_S)
+    def looks(self, appearance: Appearance) -> Looks:
+        bands = (self.coarse, self.rarity, self.fine, self.scales)
+        return Looks(*bands, self.views, appearance.likeness, appearance.freedom, appearance.curves)
 
+    def look_again(self, appearance: Appearance, means: Embeddings) -> None:
+        for first in range(0, len(self), BLOCK):
+            rows = slice(first, first + BLOCK)
+            bands = appearance.bands(self.embeddings[rows].astype(np.float32) - means[self.exits[rows]])
+            self.coarse[rows], self.rarity[rows], self.fine[rows], self.scales[rows] = bands
 
-def unit_rows(rows: Embeddings) -> Embeddings:
-    return rows / (np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None] + np.float32(1e-9))
+    def examples(self, means: Embeddings) -> Examples:
+        """An even sample of its likely links, and of other rows while those are few."""
+        later = np.flatnonzero((self.previous != NO_ROW) & (self.confidence > 0.2))
+        later = later[:: len(later) // SAMPLE + 1]
+        later = later[np.argsort(self.exits[self.previous[later]], kind="stable")]
+        others = np.setdiff1d(np.arange(0, len(self), len(self) // SAMPLE + 1), np.r_[later, self.previous[later]])
+        rows = np.r_[self.previous[later], later, others if len(later) < SAMPLE / 2 else others[:0]]
+        centred = self.embeddings[rows].astype(np.float32) - means[self.exits[rows]]
+        return Examples(centred, self.views[rows], self.confidence[later])
+
+    def keys(self, gates: Indices, rows: Indices) -> Floats:
+        return gates * GATE_SPAN_S + (self.ends_s[rows] - self.ends_s[0])
+
+    def arrivals_per_s(self, rows: Indices) -> Floats:
+        """The flow through the entry of each, at about its time."""
+        ends_s = self.ends_s[rows]
+        near = np.flatnonzero(self.ends_s >= ends_s.min() - RATE_SPAN_S)
+        keys, own = np.sort(self.keys(self.entries[near], near)), self.keys(self.entries[rows], rows)
+        after_s = np.minimum(self.ends_s.max() - ends_s, RATE_SPAN_S / 2)
+        before_s = np.minimum(ends_s - self.ends_s.min(), RATE_SPAN_S - after_s)
+        count = np.searchsorted(keys, own + after_s, "right") - np.searchsorted(keys, own - before_s)
+        return (count + 1) / np.maximum(before_s + after_s, MIN_RATE_SPAN_S)

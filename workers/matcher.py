@@ -1,30 +1,53 @@
 """The matcher worker: a pure function from one ordered log to links. It reads no clock."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import cache
+from operator import attrgetter
+from pathlib import Path
 
-from topology.candidates import RouteTable
-from topology.graph import Hint
+import numpy as np
+
+from topology.hints import Hint
 from topology.journey import Link
-from topology.learning import Learner
-from topology.linker import MEMORY_S, Linker
+from topology.learning import Knowledge
+from topology.linker import Linker, Method
+from topology.parts import Part
 from topology.sighting import Record, Sighting, event_time
+from topology.travel_time import MAX_TRAVEL_S
 from topology.watermark import WRONG_CLOCK_S, Watermark
-from topology.window import Window
+from topology.weighing import Judge
+from workers.engines.paths import PathScorer
 
-TICK_S = 30.0
-"""The matcher acts whenever the watermark passes a multiple of this."""
+PATH_LSTM = Path(__file__).parent / "weights" / "path_lstm.npz"
+
+Graph = dict[str, Knowledge]
+"""What has been learned of a site, for each embedding space."""
 
 
-@dataclass(slots=True)
-class Space:
-    """All that is known of the sightings of one model. Those of different models never meet."""
+@dataclass(frozen=True, slots=True)
+class Pace:
+    tick_s: float
+    """The matcher acts whenever the watermark passes a multiple of this."""
+    delay_s: float
+    ordered: bool
+    """Whether the log is known to be in the order of `end`, so that no camera need be waited for."""
 
-    learner: Learner
-    linker: Linker = field(default_factory=Linker)
-    routes: RouteTable | None = None
+
+LIVE = Pace(30.0, 60.0, ordered=False)
+RECORDED = Pace(240.0, 120.0, ordered=True)
+
+
+@cache
+def shipped_judge() -> Judge:
+    return PathScorer(np.load(PATH_LSTM))
+
+
+def space_of(sighting: Sighting) -> str:
+    """Sightings of different spaces never meet."""
+    return f"{sighting.model} ({len(sighting.embedding or b'') // 2} values)"
 
 
 @dataclass(slots=True)
@@ -32,63 +55,66 @@ class Matcher:
     """Its fields are its whole state, so a snapshot of them is enough to carry on from."""
 
     hints: list[Hint] = field(default_factory=list)
-    learns: bool = True
-    links: bool = True
-    ordered: bool = False
-    """Whether the log is known to be in the order of `end`, so that no camera need be waited for."""
-    spaces: dict[str, Space] = field(default_factory=dict)
+    pace: Pace = LIVE
+    without: list[Part] = field(default_factory=list)
+    spaces: dict[str, Linker] = field(default_factory=dict)
     watermark: Watermark = field(default_factory=Watermark)
     waiting: dict[str, Sighting] = field(default_factory=dict)
     now_s: float = 0.0
 
+    def start_from(self, graph: Graph) -> "Matcher":
+        self.spaces = {name: Linker(deepcopy(known), young=False) for name, known in graph.items() if known.routes}
+        return self
+
+    def second_pass(self) -> "Matcher":
+        """A matcher that starts the log again, from what this one has learned."""
+        return Matcher(self.hints, self.pace, self.without).start_from(self.graph())
+
+    def graph(self) -> Graph:
+        return {name: linker.knowledge for name, linker in self.spaces.items() if linker.now_s}
+
     def consume(self, records: Iterable[Record]) -> list[Link]:
-        """The log holds each sighting once. One that comes too late for the window stays unlinked."""
-        links = []
+        """A repeated sighting is dropped. One that comes too late for the window stays unlinked."""
+        links, tick_s = [], self.pace.tick_s
         for record in records:
             time_s = event_time(record)
             self.watermark.hear(record.camera, time_s)
-            if not self.now_s - WRONG_CLOCK_S < time_s < self.now_s + TICK_S:
-                now_s = (time_s if self.ordered else self.watermark.time_s()) // TICK_S * TICK_S
+            if not self.now_s - WRONG_CLOCK_S < time_s < self.now_s + tick_s:
+                now_s = (time_s if self.pace.ordered else self.watermark.time_s()) // tick_s * tick_s
                 # Time goes back only when the camera that set it turns out to have a wrong clock.
                 if not self.now_s - WRONG_CLOCK_S < now_s <= self.now_s:
                     links += self._tick(now_s)
-            if isinstance(record, Sighting) and record.embedding and time_s > self.now_s - MEMORY_S:
-                self.waiting[record.id] = record
+            if isinstance(record, Sighting) and record.embedding and time_s > self.now_s - MAX_TRAVEL_S:
+                self.waiting.setdefault(record.id, record)
         return links
 
     def finish(self) -> list[Link]:
         """Decide everything, as the log has ended."""
-        links = []
-        for now_s in sorted({(sighting.end // TICK_S + 1) * TICK_S for sighting in self.waiting.values()}):
-            links += self._tick(now_s)
-        for space in self.spaces.values() if self.learns else ():
-            space.learner.refit()
-            space.routes = RouteTable.of(space.learner.graph)
-        return links + self._tick(math.inf)
+        links, tick_s = [], self.pace.tick_s
+        ticks_s = sorted({(each.end // tick_s + 1) * tick_s for each in self.waiting.values()}) or [self.now_s]
+        for now_s, next_s in zip(ticks_s, [*ticks_s[1:], np.inf], strict=True):
+            links += self._tick(now_s, last=next_s > now_s + MAX_TRAVEL_S)
+        return links
 
-    def second_pass(self) -> "Matcher":
-        """A matcher that starts the log again, and only applies what this one has learned."""
-        spaces = {name: Space(space.learner, routes=space.routes) for name, space in self.spaces.items()}
-        return Matcher(self.hints, learns=False, ordered=self.ordered, spaces=spaces)
+    def judge(self) -> Judge | None:
+        return None if Part.PATH_LSTM in self.without else shipped_judge()
 
-    def _tick(self, now_s: float) -> list[Link]:
-        self.now_s = now_s
-        arrivals = defaultdict(list)
-        for sighting in sorted(
-            (each for each in self.waiting.values() if each.end < now_s), key=lambda each: (each.end, each.id)
-        ):
-            arrivals[f"{sighting.model}/{len(sighting.embedding or b'')}"].append(self.waiting.pop(sighting.id))
-        for name, sightings in arrivals.items():
-            self._admit(self.spaces.setdefault(name, Space(Learner(self.hints))), sightings)
+    def _tick(self, now_s: float, *, last: bool = False) -> list[Link]:
+        self.now_s, arrivals = now_s, defaultdict(list)
+        for sighting in sorted(self.waiting.values(), key=attrgetter("end", "id")):
+            if sighting.end < now_s:
+                arrivals[space_of(sighting)].append(self.waiting.pop(sighting.id))
+            elif (
+                sighting.end > now_s + WRONG_CLOCK_S
+                and sighting.end < self.watermark.heard_until[sighting.camera] - MAX_TRAVEL_S
+            ):
+                del self.waiting[sighting.id]
+        for name in arrivals.keys() - self.spaces.keys():
+            self.spaces[name] = Linker(Knowledge.for_the_likes_of(arrivals[name][0]))
+        method = Method(self.hints, self.without, self.pace.delay_s, self.judge())
         return [
-            link for space in self.spaces.values() if space.routes for link in space.linker.decide(space.routes, now_s)
+            link
+            for name in sorted(self.spaces)
+            if arrivals[name] or self.spaces[name].window
+            for link in self.spaces[name].advance(arrivals[name], now_s, method, last=last)
         ]
-
-    def _admit(self, space: Space, sightings: list[Sighting]) -> None:
-        window, graph = Window.of(sightings, space.learner.gates), space.learner.graph
-        if self.learns:
-            space.learner.study(window, eager=self.links)
-        if space.routes is None or space.learner.graph is not graph:
-            space.routes = RouteTable.of(space.learner.graph)
-        if self.links:
-            space.linker.add(window)

@@ -1,11 +1,15 @@
 """The commands that match stored sightings, and show what was learned from them."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pipeline.cli.options import Out, Zone
+from pipeline.cli.options import Out, StartingGraph, Zone
+from pipeline.console import say
+from topology.parts import Part
+from workers.errors import InputError
 
 app = typer.Typer()
 
@@ -21,10 +25,40 @@ def replay(
         float | None, typer.Option(min=0.01, metavar="X", help="Play live, at this many times real time.")
     ] = None,
     zone: Zone = None,
+    graph: StartingGraph = None,
+    without: Annotated[
+        list[Part] | None, typer.Option(help="Leave out a part of the matcher, to measure what it is worth.")
+    ] = None,
 ) -> None:
     """Find the journeys in a file of sightings, from crosscam or from any other detector."""
     from pipeline.cores import claim_cores
-    from pipeline.runs import replay
+    from pipeline.runs.replay import Replay, replay
+    from pipeline.store.graphs import graph_of
 
     claim_cores()
-    replay.replay(sightings, out, zone, live=live or speed is not None, speed=speed)
+    options = Replay(zone, live or speed is not None, speed, graph_of(graph) if graph else None, without or ())
+    replay(sightings, out, options)
+
+
+@app.command()
+def graph(
+    folder: Annotated[Path, typer.Argument(metavar="RUN", help="The run's folder.")],
+    to: Annotated[
+        Path | None, typer.Option(metavar="FILE.svg", dir_okay=False, help="Draw it here, not in RUN/graph.svg.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print networkx's node-link JSON, and draw only with --to.")
+    ] = False,
+) -> None:
+    """Print and draw the camera graph that a run has learned: routes, travel times and clocks."""
+    from pipeline.reports import drawing, exports
+    from pipeline.reports.graph import print_graph, print_json, read_network
+    from pipeline.store.layout import DRAWING_FILE
+
+    if to and (to.suffix.lower() != ".svg" or not to.parent.is_dir()):
+        raise InputError(f"{to} can't hold the drawing. Give --to a name that ends in .svg, in a folder that exists.")
+    network = read_network(folder)
+    (print_json if as_json else print_graph)(network)
+    if to or not as_json:
+        exports.save(to := to or folder / DRAWING_FILE, "utf-8", partial(drawing.draw, network))
+        say(f"Drew {to}")

@@ -22,6 +22,9 @@ Zone = Annotated[
     ZoneInfo | None,
     typer.Option("--timezone", parser=_parse_zone, metavar="NAME", help="The site's time zone, like Europe/London."),
 ]
+StartingGraph = Annotated[
+    Path | None, typer.Option("--graph", metavar="RUN", help="Start from what that run learned of the site.")
+]
 Cores = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="Use this many cores, not all.")]
 Weights = Annotated[
     Path | None,

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.cli.options import Cores, Out, Weights, Zone, start_engine
+from pipeline.cli.options import Cores, Out, StartingGraph, Weights, Zone, start_engine
 from pipeline.console import say
 from workers.errors import InputError
 
@@ -46,6 +46,7 @@ def run(
     ] = None,
     until_time: Annotated[str | None, typer.Option("--until", metavar="TIME", help="Stop here.")] = None,
     zone: Zone = None,
+    graph: StartingGraph = None,
     annotate: Annotated[bool, typer.Option("--annotate", help="Also write videos that show each sighting.")] = False,
     cores: Cores = None,
     weights: Weights = None,
@@ -56,8 +57,11 @@ def run(
     survey = plan_survey(sources, zone).between(from_time, until_time)
 
     from pipeline.runs.recordings import run_recordings
+    from pipeline.store.graphs import graph_of
 
-    run_recordings(survey, out, *start_engine(weights, cores), annotated=annotate)
+    run_recordings(
+        survey, out, *start_engine(weights, cores), annotated=annotate, graph=graph_of(graph) if graph else None
+    )
 
 
 @app.command()

@@ -65,3 +65,15 @@ def descriptor(
     from pipeline.training import recipe
 
     console.print(f"Wrote {recipe.make_descriptor(work, crops or [], steps, towns, start_from)}")
+
+
+@app.command()
+def paths(
+    work: Work,
+    cities: Annotated[int, typer.Option(min=1, help="How many simulated cities to learn from.")] = 80,
+    steps: Steps = 3000,
+) -> None:
+    """Teach the matcher's Path-LSTM, from the simulator alone. It needs none of the other stages."""
+    from pipeline.training.paths import make_path_lstm
+
+    console.print(f"Wrote {make_path_lstm(work, cities, steps)}")

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from pipeline.store import log
 from pipeline.store.journeys import journey_rows
 from pipeline.store.settings import time_zone
+from topology.journey import REASONS
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -24,14 +25,13 @@ def write_sightings(store: Connection, file: TextIO) -> None:
 
 def write_journeys(store: Connection, file: TextIO) -> None:
     zone, writer = time_zone(store), csv.writer(file, lineterminator="\n")
-    writer.writerow(("journey", "sighting", "camera", "start", "end", "confidence", "class"))
-    for journey, sighting, camera, start_s, end_s, confidence, vehicle_class in journey_rows(store):
+    writer.writerow(("journey", "sighting", "camera", "start", "end", "confidence", "class", *REASONS))
+    for journey, sighting, camera, start_s, end_s, confidence, vehicle_class, *reasons in journey_rows(store):
         start, end = (
             datetime.fromtimestamp(round(at, 3), zone).isoformat("T", "milliseconds") for at in (start_s, end_s)
         )
-        writer.writerow(
-            (*map(_as_text, (journey, sighting, camera)), start, end, confidence, _as_text(vehicle_class or ""))
-        )
+        names = map(_as_text, (journey, sighting, camera))
+        writer.writerow((*names, start, end, confidence, _as_text(vehicle_class or ""), *reasons))
 
 
 def _as_text(cell: str) -> str:

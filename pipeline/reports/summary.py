@@ -2,25 +2,29 @@
 
 import shlex
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from statistics import median
 
+import networkx as nx
 from sqlalchemy import Connection, func, select
 
 from pipeline.console import printable, results, say
-from pipeline.reports.text import duration, table
+from pipeline.reports.text import CLOCKS_NOTE, duration, table
+from pipeline.store.graphs import load_graph
 from pipeline.store.journeys import count_journeys, hop_rows
 from pipeline.store.log import count_sightings
 from pipeline.store.schema import heartbeats, sightings
 from pipeline.store.stretches import stored_stretches
+from topology.clocks import verified_s
 from workers.camera.worker import Effort
 
 
 def print_summary(store: Connection, folder: Path, notes: list[str]) -> None:
     results.print(table(("Camera", ">Watched", ">Sightings"), _cameras(store)))
     if hops := _hops(store):
-        results.print(table(("From", "To", ">Vehicles", ">Median time"), hops))
-        results.print("Travel times are unverified: they take the cameras' clocks to agree.")
+        results.print(table(("From", "To", ">Vehicles", ">Median time", "Clocks"), hops))
+        results.print(CLOCKS_NOTE, soft_wrap=True)
     else:
         results.print("No links. A route is found once about fifteen vehicles, with embeddings, have taken it.")
     for note in notes + [problem for each in stored_stretches(store) for problem in each.problems]:
@@ -54,10 +58,15 @@ def _cameras(store: Connection) -> list[tuple[str, str, str]]:
     ]
 
 
-def _hops(store: Connection) -> list[tuple[str, str, str, str]]:
+def _hops(store: Connection) -> list[tuple[str, ...]]:
     """The busiest first."""
-    hops = []
-    for (source, target), rows in groupby(hop_rows(store), key=lambda row: (row.source, row.target)):
-        times_s = [row.seconds for row in rows]
-        hops.append((-len(times_s), source, target, median(times_s)))
-    return [(source, target, f"{-count:,}", f"{time_s:.1f} s") for count, source, target, time_s in sorted(hops)]
+    spaces, hops = (load_graph(store, "graph") or {}).values(), []
+    clocks = nx.compose_all([nx.DiGraph(), *(known.clocks() for known in spaces)])
+    ahead_s = {name: known.offsets_s[number] for known in spaces for name, number in known.gates.cameras.items()}
+    for (source, target), rows in groupby(hop_rows(store), key=itemgetter(0, 1)):
+        times_s = [row[2] for row in rows]
+        time_s = verified_s(clocks, source, target, measured_s := median(times_s))
+        guess_s = measured_s - ahead_s.get(target, 0) + ahead_s.get(source, 0)
+        shown = (f"{guess_s:.1f} s", "unverified") if time_s is None else (f"{time_s:.1f} s", "verified")
+        hops.append((-len(times_s), source, target, shown))
+    return [(source, target, f"{-count:,}", *shown) for count, source, target, shown in sorted(hops)]

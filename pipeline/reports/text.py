@@ -11,6 +11,7 @@ from rich.text import Text
 from pipeline.console import printable
 
 MAX_ROWS = 40
+CLOCKS_NOTE = "A time is verified where two-way traffic fixes both cameras' clocks to within a tenth of it."
 
 
 def duration(seconds: float) -> str:

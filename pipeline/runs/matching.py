@@ -2,76 +2,104 @@
 
 import math
 import time
+from collections.abc import Sequence
+from itertools import islice
 
 import msgspec
 from sqlalchemy import Connection
 
-from pipeline.console import progress_bars
+from pipeline.console import progress_bars, say
 from pipeline.store import log
-from pipeline.store.journeys import add_links, forget_links, load_snapshot, save_snapshot
+from pipeline.store.graphs import load_graph, save_graph, stored_hints
+from pipeline.store.journeys import add_links, forget_links
 from pipeline.store.settings import get_setting, set_setting
-from topology.graph import Hint
+from pipeline.store.states import load_state, save_state
+from topology.hints import Hint
+from topology.parts import Part
 from topology.sighting import event_time
 from topology.watermark import WRONG_CLOCK_S
-from workers.matcher import Matcher
+from workers.matcher import LIVE, RECORDED, Graph, Matcher, Pace
 from workers.snapshots import restore, snapshot
 
 SNAPSHOT_EVERY_S = 5.0
 """Of wall time. Links become visible, and safe from a kill, with each snapshot."""
-LIVE = "one pass"
+SNAPSHOT_SHARE = 0.05
+"""A large site's snapshots come less often, so that they take no more than this share of the time."""
+ONE_PASS, TWO_PASSES = "one pass", "two passes"
+
+
+def set_start(store: Connection, graph: Graph | None, without: Sequence[Part] = ()) -> None:
+    """Say what the run's matcher starts from, and which parts it leaves out. A change takes back the links."""
+    state, parts = None if graph is None else snapshot(graph), sorted(set(without))
+    if (load_state(store, "starting graph"), get_setting(store, "without") or []) != (state, parts):
+        save_state(store, "starting graph", state)
+        set_setting(store, "without", parts)
+        forget_links(store)
+
+
+def new_matcher(store: Connection, hints: list[Hint], pace: Pace = LIVE) -> Matcher:
+    without = list(map(Part, get_setting(store, "without") or []))
+    return Matcher(hints, pace, without).start_from(load_graph(store, "starting graph") or {})
 
 
 def is_final(store: Connection, hints: list[Hint]) -> bool:
-    return get_setting(store, "matched") == _two_passes(hints)
-
-
-def _two_passes(hints: list[Hint]) -> str:
-    return f"two passes with hints {msgspec.json.encode(hints).decode()}"
+    return get_setting(store, "matched") == TWO_PASSES and stored_hints(store) == hints
 
 
 def match_in_two_passes(store: Connection, hints: list[Hint], *, quiet: bool = False) -> None:
-    """Learn the graph from all sightings, then link them all. The links change in one commit."""
+    """Learn the graph from all sightings, then start from it and link them all. The links change in one commit."""
     if is_final(store, hints):
         return
     forget_links(store)
-    total, matcher = log.count_sightings(store), Matcher(hints, links=False, ordered=True)
+    total, matcher = log.count_sightings(store), new_matcher(store, hints, RECORDED)
     with progress_bars(hidden=quiet) as bars:
-        for description in ("Learning the routes", "Linking"):
-            bar = bars.add_task(description, total=total + 1)
+        for description, is_last in (("Learning the routes", False), ("Linking", True)):
+            bar, matcher = bars.add_task(description, total=total + 1), matcher.second_pass() if is_last else matcher
             for page in log.in_time_order(store):
-                add_links(store, matcher.consume(page))
+                add_links(store, matcher.consume(page) * is_last)
                 bars.advance(bar, len(page))
-            add_links(store, matcher.finish())
+            add_links(store, matcher.finish() * is_last)
             bars.advance(bar)
-            matcher = matcher.second_pass()
-    set_setting(store, "matched", _two_passes(hints))
-    store.commit()
+    _conclude(store, matcher, TWO_PASSES)
 
 
 def match_live(store: Connection, speed: float | None) -> None:
     """Links and the matcher's place in the log are committed together, so a restart carries on exactly."""
-    if get_setting(store, "matched") == LIVE:
+    if get_setting(store, "matched") == ONE_PASS:
         return
-    resumed, state = load_snapshot(store)
-    if state is None:
+    if state := load_state(store, "snapshot"):
+        matcher, position = restore(state, Matcher), get_setting(store, "consumed")
+    else:
         forget_links(store)
-    matcher, pace = restore(state, Matcher) if state else Matcher(), _Pace(speed)
-    saved_at, links = time.monotonic(), []
+        matcher, position = new_matcher(store, []), 0
+    del state
+    records, pace, save_at = log.in_log_order(store, position), _Pace(speed), time.monotonic() + SNAPSHOT_EVERY_S
     with progress_bars() as bars:
-        bar = bars.add_task("Linking", total=log.last_position(store), completed=resumed)
-        for position, record in log.in_log_order(store, resumed):
-            pace.wait_for(event_time(record))
-            links += matcher.consume([record])
-            if position % 100 == 0 or speed:
-                bars.update(bar, completed=position)
-            if time.monotonic() - saved_at > SNAPSHOT_EVERY_S:
-                add_links(store, links)
-                save_snapshot(store, position, snapshot(matcher))
+        bar = bars.add_task("Linking", total=log.last_position(store), completed=position)
+        while page := list(islice(records, 1 if speed else log.PAGE)):
+            position, last = page[-1]
+            pace.wait_for(event_time(last))
+            add_links(store, matcher.consume(record for _, record in page))
+            bars.update(bar, completed=position)
+            if (began := time.monotonic()) > save_at:
+                save_state(store, "snapshot", snapshot(matcher))
+                set_setting(store, "consumed", position)
+                save_graph(store, matcher.graph())
                 store.commit()
-                saved_at, links = time.monotonic(), []
-        add_links(store, links + matcher.finish())
+                save_at = began + max(SNAPSHOT_EVERY_S, (time.monotonic() - began) / SNAPSHOT_SHARE)
+        add_links(store, matcher.finish())
         bars.update(bar, completed=log.last_position(store))
-    set_setting(store, "matched", LIVE)
+    _conclude(store, matcher, ONE_PASS)
+
+
+def _conclude(store: Connection, matcher: Matcher, how: str) -> None:
+    graph = matcher.graph()
+    if unknown := graph.keys() - (load_graph(store, "starting graph") or graph).keys():
+        say(f"The graph from --graph knows nothing of {min(unknown)}, so its sightings had a cold start.")
+    save_graph(store, graph)
+    save_state(store, "snapshot", None)
+    set_setting(store, "hints", msgspec.to_builtins(matcher.hints))
+    set_setting(store, "matched", how)
     store.commit()
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from pipeline.reports.annotated import annotate, remove_annotated
 from pipeline.reports.summary import print_speed, print_summary
 from pipeline.reports.timelines import print_timelines
-from pipeline.runs.matching import is_final, match_in_two_passes
+from pipeline.runs.matching import is_final, match_in_two_passes, set_start
 from pipeline.runs.reuse import reconcile
 from pipeline.runs.watching import watch
 from pipeline.site.survey import Survey
@@ -16,11 +16,15 @@ from pipeline.store.folder import claim, writing
 from pipeline.store.settings import set_setting
 from pipeline.store.stretches import stored_stretches
 from workers.engines.engine import Engine
+from workers.matcher import Graph
 
 
-def run_recordings(survey: Survey, folder: Path, engine: Engine, cores: int, *, annotated: bool) -> None:
+def run_recordings(
+    survey: Survey, folder: Path, engine: Engine, cores: int, *, annotated: bool, graph: Graph | None = None
+) -> None:
     with writing(folder) as store:
         claim(store, folder, f"recordings seen by {weights_of(engine)}")
+        set_start(store, graph)
         adopt(store, folder, survey)
         print_timelines(survey)
         began = time.monotonic()

@@ -1,7 +1,8 @@
 """`crosscam replay`: journeys from a file of sightings."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -9,34 +10,50 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from pipeline.reports.summary import print_summary
-from pipeline.runs.matching import match_in_two_passes, match_live
+from pipeline.runs.matching import match_in_two_passes, match_live, set_start
 from pipeline.store import log
 from pipeline.store.folder import claim, writing
 from pipeline.store.settings import set_setting
+from topology.parts import Part
 from topology.sighting import Sighting
 from workers.errors import InputError
+from workers.matcher import Graph
 
 MAX_LINE_CHARACTERS = 1_000_000
 
 
-def replay(path: Path, folder: Path, zone: ZoneInfo | None, *, live: bool, speed: float | None) -> None:
-    """The whole file is checked and stored in one transaction, so a bad line leaves the run as it was."""
-    sightings, digest, read = read_sightings(path), hashlib.sha256(), 0
+@dataclass(frozen=True, slots=True)
+class Replay:
+    zone: ZoneInfo | None = None
+    live: bool = False
+    speed: float | None = None
+    graph: Graph | None = None
+    without: Sequence[Part] = ()
+
+
+def replay(path: Path, folder: Path, options: Replay) -> None:
+    sightings = read_sightings(path)
     first = next(sightings, None)
     if first is None:
         raise InputError(f"{path} holds no sightings. Give a file with one JSON object on each line.")
+    replay_sightings(chain([first], sightings), folder, options)
+
+
+def replay_sightings(sightings: Iterable[Sighting], folder: Path, options: Replay) -> None:
+    """All are checked and stored in one transaction, so a bad one leaves the run as it was."""
+    sightings, digest, read = iter(sightings), hashlib.sha256(), 0
     with writing(folder) as store:
-        sightings = chain([first], sightings)
         while page := list(islice(sightings, log.PAGE)):
             log.append(store, page)
             digest.update(msgspec.msgpack.encode(page))
             read += len(page)
-        claim(store, folder, f"the sightings file with checksum {digest.hexdigest()[:12]}")
-        if zone:
-            set_setting(store, "timezone", zone.key)
+        claim(store, folder, f"the sightings with checksum {digest.hexdigest()[:12]}")
+        set_start(store, options.graph, options.without)
+        if options.zone:
+            set_setting(store, "timezone", options.zone.key)
         store.commit()
-        if live:
-            match_live(store, speed)
+        if options.live:
+            match_live(store, options.speed)
         else:
             match_in_two_passes(store, [])
         repeats = read - log.count_sightings(store)

@@ -11,14 +11,14 @@ from sqlalchemy import Connection
 
 from pipeline.bus import Bus
 from pipeline.console import progress_bars
+from pipeline.runs.matching import new_matcher
 from pipeline.store import log, stretches
 from pipeline.store.journeys import add_links, forget_links
-from topology.graph import Hint
+from topology.hints import Hint
 from topology.sighting import Record, Sighting
 from workers.camera.worker import Bookmark, CameraWorker, Effort, Finished, Message
 from workers.engines.engine import Engine
 from workers.errors import InputError
-from workers.matcher import Matcher
 
 COMMIT_EVERY_S = 0.5
 
@@ -33,7 +33,7 @@ def watch(store: Connection, engine: Engine, cores: int, hints: list[Hint], *, q
     bus: Bus[tuple[int, Message]] = Bus()
     jobs = [stretches.rewind(store, each) for each in left]
     worker = CameraWorker(jobs, engine, cores, lambda number, message: bus.publish((number, message)))
-    matcher, total_s = Matcher(hints), sum(each.stretch.duration_s for each in stored)
+    matcher, total_s = new_matcher(store, hints), sum(each.stretch.duration_s for each in stored)
     earlier_s = total_s - sum(each.stretch.duration_s - each.done_s for each in left)
     sightings, links = log.count_sightings(store), 0
     with ThreadPoolExecutor(1, "worker") as pool, progress_bars(hidden=quiet) as bars, _stopping_gently(worker):

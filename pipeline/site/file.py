@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from topology.graph import Hint
+from topology.hints import Hint, KnownRoute, Place
 from topology.travel_time import MAX_TRAVEL_S
 from workers.errors import InputError
 
@@ -62,7 +62,8 @@ class Site(_Section):
         return self
 
     def hints(self) -> list[Hint]:
-        return [Hint(link.source, link.target, *link.seconds) for link in self.links]
+        places = [Place(name, *each.location, each.bearing) for name, each in self.cameras.items() if each.location]
+        return [*(KnownRoute(link.source, link.target, *link.seconds) for link in self.links), *places]
 
 
 def read_site(path: Path) -> Site:

@@ -11,7 +11,7 @@ from pipeline.site.grouping import group_cameras
 from pipeline.site.recordings import Recording, find_recordings
 from pipeline.site.slices import cut, parse_moment
 from pipeline.site.timeline import Clock, Timeline, lay_out
-from topology.graph import Hint
+from topology.hints import Hint
 from topology.sighting import LATEST_S
 from workers.errors import InputError
 from workers.sources.stretch import Stretch

@@ -13,6 +13,8 @@ from pipeline.store.layout import LOCK_FILE, STORE_FILE
 from pipeline.store.settings import get_setting, set_setting
 from workers.errors import InputError
 
+PRAGMAS = "PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-131072"
+
 
 @contextmanager
 def writing(folder: Path) -> Iterator[Connection]:
@@ -57,9 +59,7 @@ def _connect(folder: Path) -> Iterator[Connection]:
     engine = create_engine(
         URL.create("sqlite", database=str(folder / STORE_FILE)), connect_args={"isolation_level": None}
     )
-    event.listen(
-        engine, "connect", lambda raw, _: raw.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
-    )
+    event.listen(engine, "connect", lambda raw, _: raw.executescript(PRAGMAS))
     # Python's sqlite3 begins no transaction for reads or for creating tables, so we do.
     event.listen(engine, "begin", lambda store: store.exec_driver_sql("BEGIN"))
     try:

@@ -1,34 +1,25 @@
-"""The stored links, and the matcher's snapshot that goes with them."""
+"""The stored links."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Result, func, select
 
-from pipeline.store.schema import links, sightings, snapshots
+from pipeline.store.rows import insert_rows
+from pipeline.store.schema import links, sightings
 from pipeline.store.settings import set_setting
-from topology.journey import Link
+from pipeline.store.states import save_state
+from topology.journey import REASONS, Link
 
 
 def add_links(store: Connection, batch: Sequence[Link]) -> None:
-    if batch:
-        store.execute(links.insert(), [{name: getattr(link, name) for name in links.c.keys()} for link in batch])  # noqa: SIM118
+    insert_rows(store, links, Link._fields, batch)
 
 
 def forget_links(store: Connection) -> None:
     store.execute(links.delete())
-    store.execute(snapshots.delete())
+    save_state(store, "snapshot", None)
     set_setting(store, "matched", None)
-
-
-def save_snapshot(store: Connection, position: int, state: bytes) -> None:
-    store.execute(snapshots.delete())
-    store.execute(snapshots.insert().values(position=position, state=state))
-
-
-def load_snapshot(store: Connection) -> tuple[int, bytes | None]:
-    row = store.execute(select(snapshots)).first()
-    return (row.position, row.state) if row else (0, None)
 
 
 def journey_rows(store: Connection) -> Result[*tuple[Any, ...]]:
@@ -37,9 +28,9 @@ def journey_rows(store: Connection) -> Result[*tuple[Any, ...]]:
     journey = func.coalesce(links.c.journey, sightings.c.id)
     columns = (sightings.c.camera, sightings.c.start, sightings.c.end, links.c.confidence, sightings.c.vehicle_class)
     query = (
-        select(journey.label("journey"), sightings.c.id.label("sighting"), *columns)
+        select(journey.label("journey"), sightings.c.id.label("sighting"), *columns, *links.c[REASONS])
         .select_from(sightings.outerjoin(links, links.c.sighting == sightings.c.id).join(first, first.c.id == journey))
-        .order_by(first.c.end, first.c.id, sightings.c.end)
+        .order_by(first.c.end, first.c.id, func.coalesce(links.c.step, 0))
     )
     return store.execute(query)
 

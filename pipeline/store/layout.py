@@ -3,3 +3,4 @@
 STORE_FILE = "crosscam.sqlite"
 LOCK_FILE = ".lock"
 ANNOTATED_FOLDER = "annotated"
+DRAWING_FILE = "graph.svg"

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 from sqlalchemy import Connection, func, select
-from sqlalchemy.dialects.sqlite import insert
 
+from pipeline.store.rows import insert_rows
 from pipeline.store.schema import heartbeats, sightings
 from pipeline.store.settings import get_setting, set_setting
 from topology.sighting import Heartbeat, Record, Sighting
@@ -27,10 +27,15 @@ def last_position(store: Connection) -> int:
 def append(store: Connection, records: Sequence[Record], stretch: int | None = None) -> None:
     """The same id twice is one sighting."""
     first = last_position(store) + 1
-    for table, kind, row_of in ((sightings, Sighting, sighting_row), (heartbeats, Heartbeat, msgspec.structs.asdict)):
-        rows = [row_of(each) | {"position": at} for at, each in enumerate(records, first) if isinstance(each, kind)]  # type: ignore[arg-type]
-        if rows:
-            store.execute(insert(table).values(stretch=stretch).on_conflict_do_nothing(), rows)
+    encode, numbered = msgspec.msgpack.encode, list(enumerate(records, first))
+    seen = [
+        (at, each.id, each.camera, each.start, each.end, each.vehicle_class, stretch, encode(each))
+        for at, each in numbered
+        if isinstance(each, Sighting)
+    ]
+    beats = [(at, *msgspec.structs.astuple(each), stretch) for at, each in numbered if isinstance(each, Heartbeat)]
+    insert_rows(store, sightings, sightings.c.keys(), seen)
+    insert_rows(store, heartbeats, heartbeats.c.keys(), beats)
     set_setting(store, "last_position", first + len(records) - 1)
 
 

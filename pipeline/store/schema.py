@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
-FORMAT = 1
+FORMAT = 2
 
 metadata = MetaData()
 
@@ -44,7 +44,9 @@ links = Table(
     Column("sighting", Text, primary_key=True),
     Column("previous", Text, nullable=False),
     Column("journey", Text, nullable=False),
-    Column("confidence", Double, nullable=False),
+    Column("step", Integer, nullable=False),
+    *(Column(name, Double, nullable=False) for name in ("confidence", "looks", "timing", "direction", "path")),
+    sqlite_with_rowid=False,
 )
 
 stretches = Table(
@@ -60,9 +62,10 @@ stretches = Table(
     sqlite_autoincrement=True,
 )
 
-snapshots = Table(
-    "snapshots",
+states = Table(
+    "states",
     metadata,
-    Column("position", Integer, primary_key=True, comment="The last record that the matcher had consumed."),
-    Column("state", LargeBinary, nullable=False),
+    Column("name", Text, primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False, comment="The matcher's snapshot or a graph, as MessagePack."),
 )

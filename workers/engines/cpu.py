@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from topology.arrays import Floats
-from topology.window import unit_rows
+from topology.arrays import Floats, unit_rows
 from workers.boxes import CLASSES, Boxes, Detections, Image
 from workers.engines import cells
 from workers.engines.engine import CROP_PX, DESCRIPTOR_FILE, DETECTOR_FILE, SHIPPED_WEIGHTS, Descriptions, Frame

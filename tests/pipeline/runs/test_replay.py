@@ -2,11 +2,13 @@ import csv
 import io
 
 import msgspec
+import numpy as np
 import pytest
 
 from pipeline.runs import matching
-from pipeline.runs.replay import replay
+from pipeline.runs.replay import Replay, replay
 from tests.traffic import corridor, vehicle_of
+from topology.journey import REASONS
 
 
 @pytest.fixture
@@ -62,7 +64,7 @@ def test_other_file_is_never_mixed_in(crosscam, lines, tmp_path):
 
 def test_stopped_live_replay_carries_on_from_its_snapshot(crosscam, lines, tmp_path, monkeypatch):
     path, paced = save(tmp_path / "in.jsonl", lines), []
-    replay(path, tmp_path / "unbroken", None, live=True, speed=None)
+    replay(path, tmp_path / "unbroken", Replay(speed=1e9, live=True))
 
     def stop_once(_, event_s):
         paced.append(event_s)
@@ -70,9 +72,28 @@ def test_stopped_live_replay_carries_on_from_its_snapshot(crosscam, lines, tmp_p
             raise KeyboardInterrupt
 
     monkeypatch.setattr(matching, "SNAPSHOT_EVERY_S", -1)
+    monkeypatch.setattr(matching, "SNAPSHOT_SHARE", 1e9)
     monkeypatch.setattr(matching._Pace, "wait_for", stop_once)
     with pytest.raises(KeyboardInterrupt):
-        replay(path, tmp_path / "stopped", None, live=True, speed=None)
-    replay(path, tmp_path / "stopped", None, live=True, speed=None)
+        replay(path, tmp_path / "stopped", Replay(speed=1e9, live=True))
+    replay(path, tmp_path / "stopped", Replay(speed=1e9, live=True))
     assert len(paced) == len(lines) + 1
     assert crosscam.results(tmp_path / "stopped") == crosscam.results(tmp_path / "unbroken")
+
+
+def test_every_link_says_why(crosscam, lines, tmp_path):
+    crosscam("replay", save(tmp_path / "in.jsonl", lines), "--out", tmp_path / "run")
+    rows = list(csv.DictReader(io.StringIO(crosscam("export", tmp_path / "run", "journeys").stdout)))
+    reasons = np.array([[float(row[name]) for name in REASONS] for row in rows if row["confidence"]])
+    assert np.median(reasons[:, 0]) > 5 > np.median(reasons[:, 2]) / 2 > 0
+    assert reasons.sum(1).min() > -0.3
+    assert all(not row[name] for row in rows if not row["confidence"] for name in REASONS)
+
+
+def test_graph_of_another_run_links_vehicles_that_are_too_few_to_learn_from(crosscam, lines, tmp_path):
+    few = msgspec.json.Encoder().encode_lines(corridor(vehicles=3, duration_s=60)).decode().splitlines()
+    crosscam("replay", save(tmp_path / "monday.jsonl", lines), "--out", tmp_path / "monday")
+    again = ("replay", save(tmp_path / "few.jsonl", few), "--out", tmp_path / "few", "--live")
+    assert "and 0 journeys" in crosscam(*again).stdout
+    assert "and 3 journeys" in crosscam(*again, "--graph", tmp_path / "monday").stdout
+    assert "is not a run" in crosscam.refuses(*again, "--graph", tmp_path)

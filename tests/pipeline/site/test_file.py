@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pipeline.site.file import read_site
-from topology.graph import Hint
+from topology.hints import KnownRoute
 from workers.errors import InputError
 
 SITE = """\
@@ -32,7 +32,7 @@ def test_names_stay_as_typed(tmp_path):
     site = read(tmp_path, SITE)
     assert list(site.cameras) == ["no", "007"]
     assert site.cameras["007"].start == datetime.fromisoformat("2026-03-02T07:00")
-    assert site.hints() == [Hint("no", "007", 20, 90)]
+    assert site.hints()[0] == KnownRoute("no", "007", 20, 90)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

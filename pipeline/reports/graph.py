@@ -1,0 +1,72 @@
+"""`crosscam graph`: what a run has learned of its site."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from pipeline.console import results
+from pipeline.reports.text import CLOCKS_NOTE, table
+from pipeline.store.folder import reading
+from pipeline.store.graphs import graph_of, stored_hints
+from topology.hints import Place
+from topology.network import network_of
+
+SLOW_OVER_P90, SLOW_OVER_MEDIAN, SLOW_MARGIN_S = 1.25, 2.0, 10.0
+
+
+def read_network(folder: Path) -> nx.MultiDiGraph:
+    network = network_of(graph_of(folder))
+    with reading(folder) as store:
+        for hint in stored_hints(store):
+            if isinstance(hint, Place) and hint.camera in network:
+                network.nodes[hint.camera]["location"] = [hint.latitude, hint.longitude]
+    return network
+
+
+def is_slow(route: Mapping[str, Any]) -> bool:
+    """A long jam soon fills the slowest tenth of the usual times, so the median counts too."""
+    usual_s = min(SLOW_OVER_P90 * route["p90_s"], SLOW_OVER_MEDIAN * route["median_s"])
+    return (route["recent_s"] or 0) > max(usual_s, 0) + SLOW_MARGIN_S
+
+
+def print_json(network: nx.MultiDiGraph) -> None:
+    print(json.dumps(nx.node_link_data(network, edges="edges"), ensure_ascii=False))
+
+
+def print_graph(network: nx.MultiDiGraph) -> None:
+    cameras = [_camera_row(name, network.nodes[name]) for name in sorted(network)]
+    results.print(table(("Camera", ">Begin here", ">End here", ">Missed", ">Clock", "Note"), cameras, most_rows=None))
+    routes = sorted(network.edges(data=True), key=lambda edge: (edge[0], edge[2]["exit"], -edge[2]["share"]))
+    if routes:
+        headings = ("From", "Heading", "To", "Heading", ">Share", ">Median", ">10-90%", "Peaks", ">Lately", "Clocks")
+        results.print(table(headings, [_route_row(*route) for route in routes], most_rows=None))
+        results.print("Headings are in the picture. A share is of the vehicles that leave that way.", soft_wrap=True)
+        results.print(CLOCKS_NOTE, soft_wrap=True)
+    results.print(f"{len(cameras):,} cameras and {len(routes):,} routes.")
+
+
+def _camera_row(name: str, camera: Mapping[str, Any]) -> tuple[str, ...]:
+    shares = (f"{camera[key]:.0%}" for key in ("begin_share", "end_share", "missed_share"))
+    ahead_s = round(camera["clock_ahead_s"])
+    clock = f"{ahead_s:+} s" if ahead_s else "agrees" if camera["clock_witnessed"] else "unknown"
+    notes = ["down"] * camera["down"] + ["clock is a guess"] * (ahead_s != 0 and not camera["clock_witnessed"])
+    return (name, *shares, clock, ", ".join(notes))
+
+
+def _route_row(source: str, target: str, route: Mapping[str, Any]) -> tuple[str, ...]:
+    lately = "" if route["recent_s"] is None else f"{'SLOW ' * is_slow(route)}{route['recent_s']:.0f} s"
+    return (
+        source,
+        route["exit"],
+        target,
+        route["entry"],
+        f"{route['share']:.0%}",
+        f"{route['median_s']:.0f} s",
+        f"{route['p10_s']:.0f}-{route['p90_s']:.0f}",
+        " ".join(f"{peak_s:.0f}" for peak_s in route["peaks_s"]),
+        lately,
+        "verified" if route["verified"] else "unverified",
+    )

@@ -1,0 +1,41 @@
+"""The graph that a run has learned, and the one that it started from."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from sqlalchemy import Connection
+
+from pipeline.store.folder import reading
+from pipeline.store.settings import get_setting
+from pipeline.store.states import load_state, save_state
+from topology.hints import Hint
+from workers.errors import InputError
+from workers.matcher import Graph
+from workers.snapshots import restore, snapshot
+
+
+def save_graph(store: Connection, graph: Graph) -> None:
+    save_state(store, "graph", snapshot(graph))
+
+
+def load_graph(store: Connection, name: Literal["graph", "starting graph"]) -> Graph | None:
+    state = load_state(store, name)
+    try:
+        return restore(state, Graph) if state else None
+    except (ValueError, EOFError):
+        raise InputError(
+            f"The graph in {store.engine.url.database} is damaged. Use another run, or make it anew."
+        ) from None
+
+
+def stored_hints(store: Connection) -> list[Hint]:
+    return msgspec.convert(get_setting(store, "hints") or [], list[Hint])
+
+
+def graph_of(folder: Path) -> Graph:
+    with reading(folder) as store:
+        graph = load_graph(store, "graph")
+    if graph is None:
+        raise InputError(f"{folder} has learned no graph yet. Run its command again to finish it.")
+    return graph

@@ -12,8 +12,9 @@ from pipeline.console import console, say
 from workers.errors import InputError
 
 if TYPE_CHECKING:
+    from pipeline.runs.replay import Replay
     from pipeline.veri.folder import Split
-    from pipeline.veri.looks import Looks, Network
+    from pipeline.veri.looks import Source
 
 evaluate = typer.Typer(no_args_is_help=True, help="Score methods on a public data set.")
 simulate = typer.Typer(no_args_is_help=True, help="Write simulated data.")
@@ -28,6 +29,14 @@ EmbeddingsFile = Annotated[
 class Features(StrEnum):
     KPEV = "kpev"
     RESNET50 = "resnet50"
+
+
+class SplitName(StrEnum):
+    TEST = "test"
+    TRAIN = "train"
+
+
+ReplayedSplit = Annotated[SplitName | None, typer.Option(help="The split of VeRi-776 to play. Default: test.")]
 
 
 @evaluate.command("veri")
@@ -69,7 +78,7 @@ def evaluate_veri(
     veri = veri.held_out() if held_out else veri
     inputs, looks = Inputs.read(veri, orientations, ranking, trained), None
     if embeddings or weights or save_embeddings or veri.test.has_pictures:
-        looks = _looks([veri.test], embeddings, Features.KPEV, weights, cores)
+        looks = _source([veri.test], embeddings, Features.KPEV, weights, cores).whole()
         if save_embeddings:
             save_looks(save_embeddings, [veri.test], looks)
     rows = evaluate(veri, inputs, looks)
@@ -96,7 +105,7 @@ def train_veri(
 
     veri = read_veri(folder)
     work.mkdir(parents=True, exist_ok=True)
-    looks = _looks([veri.train, veri.test], embeddings, features, weights, cores)
+    looks = _source([veri.train, veri.test], embeddings, features, weights, cores).whole()
     save_looks(work / FEATURES_FILE, [veri.train, veri.test], looks)
     say(f"Kept the features. To train on them again, give --embeddings {work / FEATURES_FILE}")
     train(veri, looks[: len(veri.train.names)], steps).save(work / NETWORKS_FILE)
@@ -107,7 +116,7 @@ def train_veri(
 def simulate_veri(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")],
     cameras: Annotated[int, typer.Option(min=2, max=100, help="How many cameras stand along the street.")] = 20,
-    minutes: Annotated[float, typer.Option(min=1, max=240, help="How long the traffic runs.")] = 20,
+    minutes: Annotated[float, typer.Option(min=1, max=240, help="How long the traffic runs.")] = 60,
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives other cameras and traffic.")] = 1,
 ) -> None:
     """Write a simulated data set in VeRi-776's layout, to try the other commands on."""
@@ -116,32 +125,37 @@ def simulate_veri(
     console.print(f"Wrote {write_folder(folder, cameras, 60 * minutes, seed):,} pictures")
 
 
-def start_network(
-    splits: list["Split"], features: Features, weights: Path | None, cores: int | None
-) -> tuple["Network", int]:
-    """And the number of threads that should call it."""
-    from pipeline.cores import claim_cores
-    from pipeline.veri.looks import kpev
+def replay_veri(
+    folder: Path,
+    out: Path,
+    options: "Replay",
+    name: SplitName | None,
+    embeddings: Path | None,
+    weights: Path | None,
+    cores: int | None,
+) -> None:
+    from pipeline.veri.folder import read_veri
+    from pipeline.veri.replay import replay_split
 
-    for split in splits:
-        if not split.has_pictures:
-            raise InputError(f"{split.folder} has no pictures. Add them from the download, or give --embeddings.")
+    veri = read_veri(folder)
+    split = veri.train if name is SplitName.TRAIN else veri.test
+    replay_split(veri, split, _source([split], embeddings, Features.KPEV, weights, cores), out, options)
+
+
+def _source(
+    splits: list["Split"], embeddings: Path | None, features: Features, weights: Path | None, cores: int | None
+) -> "Source":
+    from pipeline.cores import claim_cores
+    from pipeline.veri import looks
+
+    if sum(map(bool, (embeddings, weights, features is not Features.KPEV))) > 1:
+        raise InputError("Give only one of --embeddings, --weights and --features: each says what sees the pictures.")
+    if embeddings:
+        return looks.read_looks(embeddings, splits)
+    paths = looks.picture_paths(splits)
     if features is Features.RESNET50:
         from pipeline.veri.resnet import resnet50
 
-        return resnet50(), claim_cores(cores)
+        return looks.Describer(resnet50(), paths, claim_cores(cores))
     engine, cores = start_engine(weights, cores)
-    return kpev(engine), cores
-
-
-def _looks(
-    splits: list["Split"], embeddings: Path | None, features: Features, weights: Path | None, cores: int | None
-) -> "Looks":
-    from pipeline.veri.looks import describe, read_looks
-
-    if sum(map(bool, (embeddings, weights, features is not Features.KPEV))) > 1:
-        raise InputError("--embeddings, --weights and --features each say what describes the pictures. Give one.")
-    if embeddings:
-        return read_looks(embeddings, splits)
-    network, cores = start_network(splits, features, weights, cores)
-    return describe(network, splits, cores)
+    return looks.Describer(looks.kpev(engine), paths, cores)

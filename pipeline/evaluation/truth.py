@@ -1,6 +1,7 @@
 """Scores sightings and journeys against what the simulator filmed."""
 
 from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,13 +40,22 @@ def score(truths: dict[str, Floats], sightings: list[Sighting], journey_of: dict
     passes = {(camera, vehicle) for camera, truth in truths.items() for vehicle in clear_passes(truth)}
     passes |= {(camera, vehicle) for _, camera, vehicle in found}
     agreed = best_pairing(Counter((journey, vehicle) for journey, _, vehicle in found))
-    last: dict[str, int | None] = {}
-    links = []
-    for sighting, vehicle in zip(sightings, vehicles, strict=True):
-        if (journey := journey_of[sighting.id]) in last:
-            links.append(vehicle is not None and last[journey] == vehicle)
-        last[journey] = vehicle
+    links = [
+        vehicles[later] is not None and vehicles[earlier] == vehicles[later]
+        for earlier, later in links_of([journey_of[each.id] for each in sightings])
+    ]
     return Score(len(passes), len(sightings), 2 * agreed / max(len(passes) + len(sightings), 1), len(links), sum(links))
+
+
+def links_of(journeys: Sequence[Hashable]) -> set[tuple[int, int]]:
+    """The places of each two sightings that follow one another in a journey."""
+    last: dict[Hashable, int] = {}
+    links = set()
+    for place, journey in enumerate(journeys):
+        if journey in last:
+            links.add((last[journey], place))
+        last[journey] = place
+    return links
 
 
 def clear_passes(truth: Floats) -> list[int]:

@@ -81,3 +81,5 @@ def _check_scorable(veri: Veri) -> None:
     vehicles, cameras = veri.test.vehicles, veri.test.pictures.cameras
     if not any((cameras[vehicles == vehicles[query]] != cameras[query]).any() for query in queries):
         raise InputError(f"No query in {veri.folder} has its vehicle at another camera. Give more of the data set.")
+    if not veri.train.names:
+        raise InputError(f"{veri.folder} has too few training vehicles to hold any out. Leave out --held-out.")

@@ -15,6 +15,7 @@ MAX_CAMERAS = 100
 HELD_OUT_EVERY = 3
 """A third of the training vehicles is about as much traffic as the test split."""
 NAME = re.compile(r"(\d{1,9})_c(\d{1,9})_(\d{1,9})_\d+\.jpg")
+NUMBER = re.compile(r"\d+(\.\d*)?([eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +106,7 @@ def read_lines(path: Path) -> dict[int, list[str]]:
 def read_numbers(path: Path) -> list[Floats]:
     rows = []
     for number, words in read_lines(path).items():
-        if strays := [word for word in words if not re.fullmatch(r"\d{1,9}(\.\d*)?", word)]:
+        if strays := [word for word in words if not NUMBER.fullmatch(word) or float(word) > 1e9]:
             raise InputError(f"{path}, line {number}: {strays[0][:40]!r} is not a number. Put spaces between numbers.")
         rows.append(np.array(words, float))
     return rows

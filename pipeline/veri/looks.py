@@ -1,7 +1,8 @@
 """Each picture's embedding and pose: from a network, or from a file that any program can write."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile
@@ -30,14 +31,38 @@ class Looks:
     def __getitem__(self, rows: Indices | slice) -> "Looks":
         return Looks(self.model, self.embeddings[rows], None if self.poses is None else self.poses[rows])
 
-    @staticmethod
-    def join(parts: Sequence["Looks"]) -> "Looks":
+    def in_turn(self, groups: list[Indices]) -> Generator["Looks", None, None]:
+        return (self[rows] for rows in groups)
+
+    def whole(self) -> "Looks":
+        return self
+
+
+Network = Callable[[list[Image]], Looks]
+
+
+@dataclass(frozen=True, slots=True)
+class Describer:
+    """Looks that a network has yet to make."""
+
+    network: Network
+    paths: list[Path]
+    cores: int
+
+    def in_turn(self, groups: list[Indices]) -> Generator[Looks, None, None]:
+        with ThreadPoolExecutor(self.cores) as pool:
+            yield from pool.map(lambda rows: self.network([read_picture(self.paths[row]) for row in rows]), groups)
+
+    def whole(self) -> Looks:
+        batches = np.split(np.arange(len(self.paths)), range(BATCH, len(self.paths), BATCH))
+        with progress_bars() as bars, closing(self.in_turn(batches)) as described:
+            parts = list(bars.track(described, len(batches), description="Describing"))
         poses = [part.poses for part in parts if part.poses is not None]
         embeddings = np.concatenate([part.embeddings for part in parts])
         return Looks(parts[0].model, embeddings, np.concatenate(poses) if poses else None)
 
 
-Network = Callable[[list[Image]], Looks]
+Source = Looks | Describer
 
 
 def kpev(engine: Engine) -> Network:
@@ -48,23 +73,14 @@ def kpev(engine: Engine) -> Network:
     return describe
 
 
-def described_in_turn(network: Network, groups: list[list[Path]], cores: int) -> Iterator[Looks]:
-    for group in groups:
-        for path in group:
-            path.stat()
-    pool = ThreadPoolExecutor(cores)
-    try:
-        yield from pool.map(lambda group: network([read_picture(path) for path in group]), groups)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def describe(network: Network, splits: list[Split], cores: int) -> Looks:
+def picture_paths(splits: list[Split]) -> list[Path]:
     paths = [split.folder / name for split in splits for name in split.names]
-    batches = [paths[start : start + BATCH] for start in range(0, len(paths), BATCH)]
-    with progress_bars() as bars:
-        parts = bars.track(described_in_turn(network, batches, cores), len(batches), description="Describing")
-        return Looks.join(list(parts))
+    if missing := [path for path in paths if not path.is_file()]:
+        raise InputError(
+            f"{len(missing):,} of {len(paths):,} pictures are missing, such as {missing[0]}. "
+            "Restore them from the download, or give --embeddings."
+        )
+    return paths
 
 
 def save_looks(path: Path, splits: list[Split], looks: Looks) -> None:

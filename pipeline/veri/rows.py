@@ -38,10 +38,10 @@ class Rows:
 
     def from_time(self) -> Iterator[Row]:
         pictures, queries = self.veri.test.pictures, self.veri.queries
-        for name in TIME_MODELS:
-            yield self._row(f"time-{name}", self._time(name))
         every_gap = huang.seen_gaps(self.veri.train, quickest_only=False)
-        yield self._row("time-log-normal-plain", huang.time_log_density(pgst.log_normal, every_gap, pictures, queries))
+        for name, model in TIME_MODELS.items():
+            yield self._row(f"time-{name}", self._time(name))
+            yield self._row(f"time-{name}-plain", huang.time_log_density(model, every_gap, pictures, queries))
         yield self._pairs_row("ours-pairs", self._timed, TRAIN_IDS)
         yield self._row("ours-no-pictures", self._timed.log_odds)
 

@@ -15,6 +15,7 @@ from pipeline.simulator.viewpoint import Light
 from pipeline.training.degrade import degrade
 from pipeline.veri.extras import ORIENTATIONS
 from pipeline.veri.folder import FRAMES_PER_S
+from pipeline.veri.passes import PASS_GAP_S
 from workers.boxes import Image
 from workers.engines.resizing import cut_out
 from workers.errors import InputError
@@ -50,12 +51,20 @@ def write_folder(folder: Path, camera_count: int, duration_s: float, seed: int) 
     rng = np.random.default_rng(seed)
     cameras = [_camera(place, int(number), rng) for place, number in enumerate(rng.permutation(camera_count) + 1)]
     trips = drive(Streets((camera_count + 1) // 2, 1, BLOCK_M), rng, duration_s, PER_LANE_HOUR)
+    seen = [
+        (trip, passes)
+        for trip in sorted(trips, key=lambda trip: trip.times_s[0])
+        if (passes := _passes(trip, cameras, rng))
+    ]
+    owners = _owners([trip for trip, _ in seen], rng)
     tracks: dict[str, list[list[str]]] = {"train": [], "test": []}
     orientations: dict[str, int] = {}
     with progress_bars() as bars:
-        for number, vehicle, trip in bars.track(_owners(trips, rng), description="Photographing"):
+        for (trip, passes), (number, vehicle) in zip(
+            bars.track(seen, description="Photographing"), owners, strict=True
+        ):
             part = "train" if number % TEST_EVERY else "test"
-            for camera, times_s in _passes(trip, cameras, rng):
+            for camera, times_s in passes:
                 names = [f"{number:04}_c{camera.number:03}_{round(at * FRAMES_PER_S):08}_0.jpg" for at in times_s]
                 tracks[part].append(names)
                 for name, time_s in zip(names, times_s, strict=True):
@@ -72,20 +81,18 @@ def _camera(place: int, number: int, rng: np.random.Generator) -> Camera:
     return Camera(number, along_m, (along_m + ahead, aside, rng.uniform(6, 11)), Light.random(rng), backdrop)
 
 
-def _owners(trips: list[Trip], rng: np.random.Generator) -> list[tuple[int, Vehicle, Trip]]:
-    """Numbers the vehicles, and gives some trips to one that has finished its own."""
-    owned, idle = [], dict[int, Trip]()
-    for number, trip in zip(
-        rng.permutation(len(trips)).tolist(), sorted(trips, key=lambda t: t.times_s[0]), strict=True
-    ):
-        finished = [other for other, earlier in idle.items() if earlier.times_s[-1] + 60 < trip.times_s[0]]
+def _owners(trips: list[Trip], rng: np.random.Generator) -> list[tuple[int, Vehicle]]:
+    """Each trip's vehicle and its number. Some trips go to a vehicle that has finished its own."""
+    owners, idle = [], dict[int, Trip]()
+    for number, trip in zip((rng.permutation(len(trips)) + 1).tolist(), trips, strict=True):
+        finished = [other for other, earlier in idle.items() if earlier.times_s[-1] + PASS_GAP_S < trip.times_s[0]]
         if finished and rng.random() < RETURNING_SHARE:
             returning = int(rng.choice(finished))
-            owned.append((returning + 1, idle.pop(returning).vehicle, trip))
+            owners.append((returning, idle.pop(returning).vehicle))
         else:
-            owned.append((number + 1, trip.vehicle, trip))
+            owners.append((number, trip.vehicle))
             idle[number] = trip
-    return owned
+    return owners
 
 
 def _passes(trip: Trip, cameras: list[Camera], rng: np.random.Generator) -> list[tuple[Camera, list[float]]]:

@@ -22,8 +22,8 @@ from workers.networks.siamese import INNER_PRODUCT_SCALE, VISUAL_WIDTH, ShenNetw
 POSITIVES, NEGATIVES = 64, 192
 """In a batch: the paper's one to three."""
 LEARNING_RATE, PRETRAINED_RATE, JOINT_RATE = 1e-2, 1e-4, 1e-4
-PATH_QUERIES = 200
-"""From each third of the vehicles. A third is about as much traffic as the test split, so paths are as easy to find."""
+PATH_QUERIES, STR_QUERIES = 800, 200
+"""Paths come from a third of the vehicles at a time. That is about the test split's traffic, so they are as true."""
 RANDOM_PAIRS = 2_000_000
 STR_WEIGHTS = (0.0, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
 LABELS = torch.tensor([1.0] * POSITIVES + [0.0] * NEGATIVES)
@@ -131,7 +131,7 @@ def _learn_paths(
 
 @torch.no_grad()
 def _best_str_weight(networks: ShenNetworks, states: States, vehicles: Indices, rng: np.random.Generator) -> float:
-    queries, projected = rng.permutation(len(vehicles))[:PATH_QUERIES], networks.pair.project(states.features)
+    queries, projected = rng.permutation(len(vehicles))[:STR_QUERIES], networks.pair.project(states.features)
     visual = networks.pair.visual(projected[queries] @ projected.T).numpy()
     relation, cameras = states.spatio_temporal_relation(queries), states.pictures.cameras
     visual[cameras[queries, None] == cameras] = -np.inf

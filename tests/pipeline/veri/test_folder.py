@@ -42,6 +42,12 @@ def test_lists_as_windows_saves_them_read_the_same(tiny):
     assert (veri.test.names, veri.camera_numbers) == ([B, A, C], [7, 5, 8])
 
 
+def test_distances_that_numpy_saved_in_full_read_the_same(tiny):
+    distances_m = read_veri(tiny).distances_m
+    np.savetxt(tiny / "camera_Dist.txt", distances_m)
+    assert read_veri(tiny).distances_m.tolist() == distances_m.tolist()
+
+
 def test_folders_of_pictures_stand_in_for_missing_lists(veri, veri_folder, lists):
     for part in ("train", "test", "query"):
         (lists / f"name_{part}.txt").unlink()

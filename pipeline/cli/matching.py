@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from pipeline.cli.options import Out, StartingGraph, Zone
+from pipeline.cli import veri
+from pipeline.cli.options import Cores, Out, StartingGraph, Weights, Zone
 from pipeline.console import say
 from topology.parts import Part
 from workers.errors import InputError
@@ -16,7 +17,7 @@ app = typer.Typer()
 
 @app.command()
 def replay(
-    sightings: Annotated[Path, typer.Argument(metavar="INPUT", help="Sightings, one JSON object on each line.")],
+    sightings: Annotated[Path, typer.Argument(metavar="INPUT", help="Sightings as JSON lines, or a VeRi-776 folder.")],
     out: Out,
     live: Annotated[
         bool, typer.Option("--live", help="Make one pass in the file's order, as a live site would.")
@@ -29,15 +30,24 @@ def replay(
     without: Annotated[
         list[Part] | None, typer.Option(help="Leave out a part of the matcher, to measure what it is worth.")
     ] = None,
+    split: veri.ReplayedSplit = None,
+    embeddings: veri.EmbeddingsFile = None,
+    cores: Cores = None,
+    weights: Weights = None,
 ) -> None:
-    """Find the journeys in a file of sightings, from crosscam or from any other detector."""
+    """Find the journeys in a file of sightings, from crosscam or from any other detector, or in VeRi-776."""
     from pipeline.cores import claim_cores
     from pipeline.runs.replay import Replay, replay
     from pipeline.store.graphs import graph_of
 
     claim_cores()
     options = Replay(zone, live or speed is not None, speed, graph_of(graph) if graph else None, without or ())
-    replay(sightings, out, options)
+    if sightings.is_dir():
+        veri.replay_veri(sightings, out, options, split, embeddings, weights, cores)
+    elif split or embeddings or weights:
+        raise InputError(f"--split, --embeddings and --weights are for a VeRi-776 folder, and {sightings} is not one.")
+    else:
+        replay(sightings, out, options)
 
 
 @app.command()

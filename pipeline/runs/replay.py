@@ -62,10 +62,6 @@ def replay_sightings(sightings: Iterable[Sighting], folder: Path, options: Repla
 
 def read_sightings(path: Path) -> Iterator[Sighting]:
     decode, number = msgspec.json.Decoder(Sighting, strict=False).decode, 0
-    if path.is_dir():
-        raise InputError(
-            f"{path} is a folder. Give a file of sightings, such as `crosscam export RUN sightings` writes."
-        )
     with path.open(encoding="utf-8-sig") as file:
         try:
             while line := file.readline(MAX_LINE_CHARACTERS + 1):

@@ -2,7 +2,9 @@
 
 import json
 import sys
+import time
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
 import cv2
@@ -16,6 +18,18 @@ def open_video(path: str) -> cv2.VideoCapture:
 
 def decoding(path: str) -> int:
     return sum(iter(open_video(path).grab, False))
+
+
+def decoding_rate(method: str, seconds: float, path: str) -> float:
+    """Frames a second, by `grab` or by `read`."""
+    return rate_of(getattr(open_video(path), method), seconds)
+
+
+def rate_of(step: Callable[[], object], seconds: float) -> float:
+    began, steps = time.monotonic(), 0
+    while time.monotonic() - began < seconds and step():
+        steps += 1
+    return steps / (time.monotonic() - began)
 
 
 def recipe(path: str) -> list[list[list[float]]]:
@@ -35,11 +49,11 @@ def recipe(path: str) -> list[list[list[float]]]:
     thresholds = {"track_activation_threshold": SURE_SCORE, "high_conf_det_threshold": SURE_SCORE}
     tracker = ByteTrackTracker(frame_rate=video.get(cv2.CAP_PROP_FPS), **thresholds)
     while (frame := video.read()[1]) is not None:
-        (found,), scale = engine.detect([frame], MIN_SCORE), np.tile(frame.shape[1::-1], 2)
+        found, scale = engine.detect(frame, MIN_SCORE), np.tile(frame.shape[1::-1], 2)
         tracked = tracker.update(supervision.Detections(found.boxes * scale, confidence=found.scores))
         tracked = tracked[tracked.tracker_id >= 0]
         if len(tracked):
-            engine.describe([engine.crop(frame, box / scale) for box in tracked.xyxy])
+            engine.describe(engine.crop(frame, tracked.xyxy / scale))
         for track, box in zip(tracked.tracker_id, tracked.xyxy / scale, strict=True):
             trails[track].append([video.get(cv2.CAP_PROP_POS_MSEC) / 1000, *box.tolist()])
     return list(trails.values())

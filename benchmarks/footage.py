@@ -1,15 +1,18 @@
 """Eight simulated 1080p H.264 videos of a busy street, with their truth. Needs ffmpeg."""
 
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from pipeline.simulator.film import Film, Town
 from pipeline.simulator.streets import Streets
 from pipeline.simulator.viewpoint import Light, Viewpoint
+from workers.sources.capture import open_packets
 
 SIZE, FPS, DURATION_S = (1920, 1080), 30, 60
 STREETS, PER_LANE_HOUR = Streets(columns=3, rows=1, lanes=3), 440
@@ -37,9 +40,25 @@ def make_videos(folder: Path, seed: int) -> list[Path]:
 
 
 def lengthen(path: Path, times: int, folder: Path) -> Path:
+    """Repeats an H.264 video without encoding it again."""
     folder.mkdir(exist_ok=True)
-    loop = ["-stream_loop", str(times - 1), "-i", path, "-c", "copy", folder / path.name]
-    subprocess.run(["ffmpeg", "-v", "error", "-y", *loop], check=True)
+    source, packets = open_packets(str(path)), []
+    while source.grab():
+        facts = (round(source.get(name)) for name in (cv2.CAP_PROP_LRF_HAS_KEY_FRAME, cv2.CAP_PROP_PTS))
+        packets.append((source.retrieve()[1], *facts))
+    size = [int(source.get(name)) for name in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)]
+    codec = cv2.VideoWriter.fourcc(*"avc1")
+    options = [cv2.VIDEOWRITER_PROP_RAW_VIDEO, 1]
+    writer = cv2.VideoWriter(
+        str(folder / path.name), cv2.CAP_FFMPEG, codec, source.get(cv2.CAP_PROP_FPS), size, options
+    )
+    writer.set(cv2.VIDEOWRITER_PROP_DTS_DELAY, source.get(cv2.CAP_PROP_DTS_DELAY))
+    for turn in range(times):
+        for content, is_key, shown in packets:
+            writer.set(cv2.VIDEOWRITER_PROP_KEY_FLAG, is_key)
+            writer.set(cv2.VIDEOWRITER_PROP_PTS, turn * len(packets) + shown)
+            writer.write(content)
+    writer.release()
     return folder / path.name
 
 
@@ -54,3 +73,7 @@ def _film(town: Town, path: Path, viewpoint: Viewpoint) -> None:
             encoder.stdin.write(picture.data)
             truth += film.truth(frame / FPS, appearances)
     np.save(path.with_suffix(".npy"), np.array(truth))
+
+
+if __name__ == "__main__":
+    print(*make_videos(Path(sys.argv[1]), seed=2), sep="\n")

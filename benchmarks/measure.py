@@ -1,5 +1,6 @@
 """Times a whole command, start-up included, as a user would meet it."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-CROSSCAM = Path(sys.executable).with_name("crosscam")
+CROSSCAM = shutil.which("crosscam", path=Path(sys.executable).parent) or "crosscam"
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,9 +12,9 @@ import numpy as np
 
 from pipeline.simulator import high_street
 from workers.engines.cpu import ONE_THREAD, CpuEngine
-from workers.engines.engine import DESCRIPTOR_FILE, DETECTOR_FILE, SHIPPED_WEIGHTS
 from workers.engines.resizing import resized
 from workers.engines.runtime import openvino
+from workers.engines.weights import DESCRIPTOR_FILE, DETECTOR_FILE, SHIPPED_WEIGHTS
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
@@ -27,7 +27,7 @@ def main() -> None:
     logging.disable(logging.WARNING)
     engine, films = CpuEngine(), high_street.set_up(1, 40).values()
     frames = [film.frame(time_s)[0] for film in films for time_s in range(0, 40, 5)]
-    crops = [engine.crop(frame, box) for frame in frames for box in engine.detect([frame], 0.6)[0].boxes][:100]
+    crops = [crop for frame in frames for crop in engine.crop(frame, engine.detect(frame, 0.6).boxes)][:100]
     for file, pictures in ((DETECTOR_FILE, [resized(frame, 640, 352) for frame in frames]), (DESCRIPTOR_FILE, crops)):
         inputs, first = [picture[None] for picture in pictures], None
         for name, run in runtimes(SHIPPED_WEIGHTS / file, inputs):

@@ -5,6 +5,7 @@ import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from filelock import FileLock
@@ -13,7 +14,9 @@ from hypothesis import settings
 from pipeline.simulator import high_street
 from pipeline.simulator.film import Film, Town
 from pipeline.simulator.viewpoint import Light
+from tests.rtsp import RtspServer
 from tests.videos import write_video
+from workers.engines.plans import Compiler
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -36,6 +39,20 @@ def torch():
     import torch
 
     return torch
+
+
+@pytest.fixture
+def tensorrt():
+    need(find_spec("tensorrt_rtx_bindings"), "the `tensorrt-rtx` extra is not installed")
+    return Compiler(None)
+
+
+@pytest.fixture
+def rtsp(tmp_path):
+    need(shutil.which("mediamtx"), "mediamtx is not installed")
+    (server := RtspServer(tmp_path)).start()
+    yield server
+    server.stop()
 
 
 @dataclass
@@ -85,3 +102,21 @@ def footage(tmp_path_factory):
                 for part in range(3):
                     write_video(folder / "cut" / camera / f"part{part + 1}.avi", frames[200 * part :][:200])
     return folder
+
+
+@pytest.fixture
+def cpu_as_gpu(torch, monkeypatch):
+    """The GPU code runs on torch's CPU tensors. Only the streams, the copies and the CUDA graphs are left out."""
+    from workers.engines import cuda, gpu, transfers
+
+    monkeypatch.setattr(transfers, "DEVICE", torch.device("cpu"))
+    monkeypatch.setattr(transfers, "upload", torch.tensor)
+    monkeypatch.setattr(transfers, "copy_of", lambda borrowed, _: torch.from_dlpack(borrowed).clone())
+    monkeypatch.setattr(transfers, "download", lambda tensor: tensor.numpy)
+    monkeypatch.setattr(torch.cuda, "Stream", lambda **_: Mock(cuda_stream=7))
+    monkeypatch.setattr(torch.cuda, "default_stream", Mock)
+    monkeypatch.setattr(cuda.CudaBackend, "prepare", lambda _, work: work)
+    monkeypatch.setattr(gpu, "DETECTOR_BATCH", 1)
+    monkeypatch.setattr(gpu, "DESCRIPTOR_BATCH", 4)
+    yield
+    transfers.own_stream.cache_clear()

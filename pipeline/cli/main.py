@@ -9,7 +9,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from pipeline.cli import matching, runs, train, veri, vision
+from pipeline.cli import machine, matching, runs, train, veri, vision
 from pipeline.console import say
 from workers.errors import InputError
 
@@ -51,6 +51,7 @@ app = typer.Typer(
 app.add_typer(runs.app)
 app.add_typer(matching.app)
 app.add_typer(vision.app)
+app.add_typer(machine.app)
 app.add_typer(train.app, name="train")
 train.app.command("veri")(veri.train_veri)
 app.add_typer(veri.evaluate, name="evaluate")

@@ -6,8 +6,10 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import typer
 
+from workers.devices import Decoder, Device
+
 if TYPE_CHECKING:
-    from workers.engines.engine import Engine
+    from workers.rig import Rig, Setup
 
 
 def _parse_zone(name: str) -> ZoneInfo:
@@ -30,10 +32,20 @@ Weights = Annotated[
     Path | None,
     typer.Option(exists=True, file_okay=False, metavar="DIR", help="Use these weights, from `crosscam train`."),
 ]
+DeviceOption = Annotated[Device, typer.Option(help="What runs the networks. `auto` takes the fastest that works.")]
+DecoderOption = Annotated[Decoder, typer.Option(help="`auto` takes NVDEC if it is installed and a GPU is in use.")]
 
 
-def start_engine(weights: Path | None, cores: int | None) -> tuple["Engine", int]:
+def set_up(cores: int | None, weights: Path | None, device: Device, decoder: Decoder) -> "Setup":
     from pipeline.cores import claim_cores
-    from workers.engines.cpu import CpuEngine
+    from workers.engines import weights as files
+    from workers.rig import Setup
 
-    return CpuEngine(weights) if weights else CpuEngine(), claim_cores(cores)
+    return Setup(claim_cores(cores), files.Weights(weights or files.SHIPPED_WEIGHTS), device, decoder)
+
+
+def start_engine(weights: Path | None, cores: int | None, device: Device = Device.AUTO) -> "Rig":
+    """For still pictures."""
+    from workers.rig import start
+
+    return start(set_up(cores, weights, device, Decoder.OPENCV))

@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from pipeline.cli.options import Cores, Out, StartingGraph, Weights, Zone, start_engine
+from pipeline.cli.options import Cores, DecoderOption, DeviceOption, Out, StartingGraph, Weights, Zone, set_up
 from pipeline.console import say
+from workers.devices import Decoder, Device
 from workers.errors import InputError
 
 app = typer.Typer()
@@ -28,11 +29,12 @@ def demo(
     minutes: Annotated[float, typer.Option(min=0.5, max=60, help="How much footage each camera films.")] = 4,
     cores: Cores = None,
     weights: Weights = None,
+    device: DeviceOption = Device.AUTO,
 ) -> None:
     """Film a simulated street with four cameras, and follow its vehicles from one to the next."""
     from pipeline.runs.demo import run_demo
 
-    run_demo(out, seed, minutes * 60, *start_engine(weights, cores))
+    run_demo(out, seed, minutes * 60, set_up(cores, weights, device, Decoder.OPENCV))
 
 
 @app.command()
@@ -50,6 +52,8 @@ def run(
     annotate: Annotated[bool, typer.Option("--annotate", help="Also write videos that show each sighting.")] = False,
     cores: Cores = None,
     weights: Weights = None,
+    device: DeviceOption = Device.AUTO,
+    decoder: DecoderOption = Decoder.AUTO,
 ) -> None:
     """Turn recordings into sightings and journeys. The same command resumes, and reuses what is stored."""
     from pipeline.site.survey import plan_survey
@@ -60,7 +64,11 @@ def run(
     from pipeline.store.graphs import graph_of
 
     run_recordings(
-        survey, out, *start_engine(weights, cores), annotated=annotate, graph=graph_of(graph) if graph else None
+        survey,
+        out,
+        set_up(cores, weights, device, decoder),
+        annotated=annotate,
+        graph=graph_of(graph) if graph else None,
     )
 
 

@@ -157,5 +157,5 @@ def _source(
         from pipeline.veri.resnet import resnet50
 
         return looks.Describer(resnet50(), paths, claim_cores(cores))
-    engine, cores = start_engine(weights, cores)
-    return looks.Describer(looks.kpev(engine), paths, cores)
+    rig = start_engine(weights, cores)
+    return looks.Describer(looks.kpev(rig.engine), paths, rig.threads)

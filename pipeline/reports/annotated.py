@@ -108,7 +108,7 @@ def _write(
             while coming and coming[0].trail[0, 0] <= now_s:
                 shown.append(coming.popleft())
             shown = [mark for mark in shown if mark.trail[-1, 0] >= now_s - 0.001]
-            picture = resized(timed.frame, *size)
+            picture = resized(timed.picture, *size)
             for mark in shown:
                 _draw(picture, mark, now_s)
             writer.write(picture)

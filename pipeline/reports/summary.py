@@ -17,7 +17,7 @@ from pipeline.store.log import count_sightings
 from pipeline.store.schema import heartbeats, sightings
 from pipeline.store.stretches import stored_stretches
 from topology.clocks import verified_s
-from workers.camera.worker import Effort
+from workers.camera.messages import Effort
 
 
 def print_summary(store: Connection, folder: Path, notes: list[str]) -> None:

@@ -16,7 +16,7 @@ from pipeline.evaluation.truth import score
 from pipeline.reports.annotated import annotate
 from pipeline.reports.summary import print_summary
 from pipeline.runs.matching import match_in_two_passes
-from pipeline.runs.recordings import adopt, weights_of
+from pipeline.runs.recordings import adopt
 from pipeline.runs.watching import watch
 from pipeline.simulator import high_street
 from pipeline.simulator.film import Film
@@ -25,34 +25,35 @@ from pipeline.store import log
 from pipeline.store.folder import claim, writing
 from pipeline.store.journeys import count_journeys, journey_rows
 from topology.arrays import Floats
-from workers.engines.engine import Engine
+from workers.rig import Setup, start
 
 BEGINS = datetime(2026, 3, 2, 7, tzinfo=UTC)
 FILE_S = 30.0
 
 
-def run_demo(folder: Path, seed: int, duration_s: float, engine: Engine, cores: int) -> None:
+def run_demo(folder: Path, seed: int, duration_s: float, setup: Setup) -> None:
     began = time.monotonic()
     with writing(folder) as store:
-        claim(store, folder, f"the demo ({duration_s:g} s, seed {seed}) seen by {weights_of(engine)}")
+        claim(store, folder, f"the demo ({duration_s:g} s, seed {seed}) seen by {setup.weights}")
         store.commit()
         say("This street is SIMULATED. Its videos go through the same networks and matcher as yours would.")
         say("crosscam is told nothing of where the four cameras are, or of which vehicle is which.")
+        say(str(start(setup)))
         films = high_street.set_up(seed, duration_s)
         spans_s = list(pairwise([*np.arange(0, duration_s - 1, FILE_S).tolist(), duration_s]))
         # After a stop, the run already holds the earlier files, and may not be given fewer.
         filmed = sum(all(_truth_path(folder, camera, from_s).exists() for camera in films) for from_s, _ in spans_s)
-        with progress_bars() as bars, ThreadPoolExecutor(cores) as pool:
+        with progress_bars() as bars, ThreadPoolExecutor(setup.cores) as pool:
             bar = bars.add_task(
                 "Filming and watching", total=duration_s, completed=int(min(filmed * FILE_S, duration_s))
             )
             on_frame = partial(bars.advance, bar, 1 / high_street.FPS / len(films))
             for span_s in spans_s[min(filmed, len(spans_s) - 1) :]:
                 list(pool.map(partial(_film, folder, span_s, on_frame), films, films.values()))
-                survey = _follow(store, folder, engine, cores)
+                survey = _follow(store, folder, setup)
                 if span_s != spans_s[-1]:
                     say(f"[{time.monotonic() - began:3.0f} s] {span_s[1]:.0f} s filmed: {_news(store)}")
-        annotate(store, folder, survey, cores)
+        annotate(store, folder, survey, setup.cores)
         print_summary(store, folder, [])
         _print_score(store, {camera: _truth(folder, camera, spans_s) for camera in films})
 
@@ -68,10 +69,10 @@ def _film(folder: Path, span_s: tuple[float, float], on_frame: Callable[[], None
         truth.with_suffix(".partial.npy").replace(truth)
 
 
-def _follow(store: Connection, folder: Path, engine: Engine, cores: int) -> Survey:
+def _follow(store: Connection, folder: Path, setup: Setup) -> Survey:
     survey = plan_survey([str(folder / "videos")], None)
     adopt(store, folder, survey)
-    watch(store, engine, cores, [], quiet=True)
+    watch(store, setup, [], quiet=True)
     match_in_two_passes(store, [], quiet=True)
     return survey
 

@@ -15,30 +15,24 @@ from pipeline.site.survey import Survey
 from pipeline.store.folder import claim, writing
 from pipeline.store.settings import set_setting
 from pipeline.store.stretches import stored_stretches
-from workers.engines.engine import Engine
 from workers.matcher import Graph
+from workers.rig import Setup
 
 
-def run_recordings(
-    survey: Survey, folder: Path, engine: Engine, cores: int, *, annotated: bool, graph: Graph | None = None
-) -> None:
+def run_recordings(survey: Survey, folder: Path, setup: Setup, *, annotated: bool, graph: Graph | None = None) -> None:
     with writing(folder) as store:
-        claim(store, folder, f"recordings seen by {weights_of(engine)}")
+        claim(store, folder, f"recordings seen by {setup.weights}")
         set_start(store, graph)
         adopt(store, folder, survey)
         print_timelines(survey)
         began = time.monotonic()
-        effort = watch(store, engine, cores, survey.hints)
+        effort = watch(store, setup, survey.hints)
         match_in_two_passes(store, survey.hints)
         elapsed_s = time.monotonic() - began
         if annotated:
-            annotate(store, folder, survey, cores)
+            annotate(store, folder, survey, setup.cores)
         print_summary(store, folder, survey.notes)
         print_speed(effort, elapsed_s)
-
-
-def weights_of(engine: Engine) -> str:
-    return f"{engine.detector} and {engine.model}"
 
 
 def adopt(store: Connection, folder: Path, survey: Survey) -> None:

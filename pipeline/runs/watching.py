@@ -3,62 +3,50 @@
 import signal
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import astuple
 
 from sqlalchemy import Connection
 
-from pipeline.bus import Bus
 from pipeline.console import progress_bars
+from pipeline.runs import crew
 from pipeline.runs.matching import new_matcher
 from pipeline.store import log, stretches
 from pipeline.store.journeys import add_links, forget_links
 from topology.hints import Hint
 from topology.sighting import Record, Sighting
-from workers.camera.worker import Bookmark, CameraWorker, Effort, Finished, Message
-from workers.engines.engine import Engine
+from workers.camera.messages import Bookmark, Effort, Finished, Message
 from workers.errors import InputError
+from workers.rig import Setup
 
-COMMIT_EVERY_S = 0.5
 
-
-def watch(store: Connection, engine: Engine, cores: int, hints: list[Hint], *, quiet: bool = False) -> Effort:
-    """Finish every stored stretch. After Ctrl-C, the worker's last bookmarks are stored before it is raised."""
+def watch(store: Connection, setup: Setup, hints: list[Hint], *, quiet: bool = False) -> Effort:
+    """Finish every stored stretch. After Ctrl-C, the workers' last bookmarks are stored before it is raised."""
     stored = stretches.stored_stretches(store)
-    left = [each for each in stored if not each.finished]
-    if not left:
+    jobs = [stretches.rewind(store, each) for each in stored if not each.finished]
+    if not jobs:
         return Effort()
     forget_links(store)
-    bus: Bus[tuple[int, Message]] = Bus()
-    jobs = [stretches.rewind(store, each) for each in left]
-    worker = CameraWorker(jobs, engine, cores, lambda number, message: bus.publish((number, message)))
-    matcher, total_s = new_matcher(store, hints), sum(each.stretch.duration_s for each in stored)
-    earlier_s = total_s - sum(each.stretch.duration_s - each.done_s for each in left)
-    sightings, links = log.count_sightings(store), 0
-    with ThreadPoolExecutor(1, "worker") as pool, progress_bars(hidden=quiet) as bars, _stopping_gently(worker):
-        running = pool.submit(worker.run)
-        running.add_done_callback(lambda _: bus.close())
-        bar = bars.add_task("Watching", total=total_s)
-        try:
-            while (entries := bus.take(COMMIT_EVERY_S)) is not None:
+    total_s = sum(each.stretch.duration_s for each in stored)
+    earlier_s, effort, unreachable = total_s - sum(job.left_s for job in jobs), Effort(), []
+    matcher, sightings, links = new_matcher(store, hints), log.count_sightings(store), 0
+    with _stopping_gently() as stopping, progress_bars(hidden=quiet) as bars:
+        bar = bars.add_task("Watching", total=total_s, completed=int(earlier_s))
+        with crew.working(jobs, setup, stopping, quiet=quiet) as batches:
+            for entries in batches:
                 records = _store(store, entries)
                 add_links(store, found := matcher.consume(records))
                 store.commit()
+                effort = sum((message for _, message in entries if isinstance(message, Effort)), effort)
+                unreachable += [message for _, message in entries if isinstance(message, OSError)]
                 sightings, links = sightings + sum(isinstance(each, Sighting) for each in records), links + len(found)
-                watched_s = sum(effort.footage_s for effort in worker.efforts.values())
                 news = f"Watching: {sightings:,} sightings, {links:,} provisional links"
-                bars.update(bar, completed=earlier_s + watched_s, description=news)
-        finally:
-            worker.stop()
-            bus.close()
-        running.result()
-    if worker.unreachable:
+                bars.update(bar, completed=earlier_s + effort.footage_s, description=news)
+    if unreachable:
         raise InputError(
-            f"{worker.unreachable[0].filename} can't be read any more: {worker.unreachable[0].strerror}. "
+            f"{unreachable[0].filename} can't be read any more: {unreachable[0].strerror}. "
             "All other footage is done. Bring it back, and run the same command again."
         )
-    return Effort(*map(sum, zip(*map(astuple, worker.efforts.values()), strict=True)))
+    return effort
 
 
 def _store(store: Connection, entries: list[tuple[int, Message]]) -> list[Record]:
@@ -66,22 +54,22 @@ def _store(store: Connection, entries: list[tuple[int, Message]]) -> list[Record
     for number, message in entries:
         if isinstance(message, Bookmark | Finished):
             stretches.mark(store, number, message)
-        else:
+        elif isinstance(message, Record):
             log.append(store, [message], number)
     return [message for _, message in entries if isinstance(message, Record)]
 
 
 @contextmanager
-def _stopping_gently(worker: CameraWorker) -> Iterator[None]:
-    asked = threading.Event()
+def _stopping_gently() -> Iterator[threading.Event]:
+    asked, stopping = threading.Event(), threading.Event()
 
     def stop(*_: object) -> None:
         asked.set()
-        worker.stop()
+        stopping.set()
 
     handlers = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        yield
+        yield stopping
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Text, bindparam, cast, select
 
 from pipeline.store.log import PAGE, decode_sighting, last_position, sighting_row
 from pipeline.store.schema import heartbeats, sightings, stretches
-from workers.camera.worker import Bookmark, Finished, Job
+from workers.camera.messages import Bookmark, Finished, Job
 from workers.sources.stretch import Stretch
 
 _LOGS = (sightings, heartbeats)
@@ -55,7 +55,7 @@ def rewind(store: Connection, stored: StoredStretch) -> Job:
     position, state = store.execute(query).one()
     for table in _LOGS:
         store.execute(table.delete().where(table.c.stretch == stored.number, table.c.position > position))
-    return Job(stored.number, stored.stretch, state)
+    return Job(stored.number, stored.stretch, state, stored.done_s)
 
 
 def move_records(store: Connection, moves: dict[int, tuple[str, float]]) -> None:

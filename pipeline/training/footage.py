@@ -12,6 +12,7 @@ from workers.boxes import areas, centres, sizes
 from workers.camera.feed import follow
 from workers.camera.passes import Pass, is_a_pass
 from workers.engines.cpu import CpuEngine
+from workers.engines.weights import Weights
 from workers.errors import InputError
 from workers.sources.stretch import Stretch, StretchReader
 
@@ -29,7 +30,7 @@ def gather_pictures(sources: list[Path], frames: Path) -> list[Path]:
         reader, due_s = StretchReader(Stretch.of_file(path)), 0.0
         while timed := reader.read(due_s):
             pictures.append(frames.absolute() / f"{_name(path)}-{round(timed.time_s * 1000)}.png")
-            write_picture(pictures[-1], timed.frame)
+            write_picture(pictures[-1], timed.picture)
             due_s = timed.time_s + FRAME_EVERY_S
     if not pictures:
         raise InputError("Those sources hold no pictures or videos.")
@@ -38,7 +39,7 @@ def gather_pictures(sources: list[Path], frames: Path) -> list[Path]:
 
 def harvest_tracks(sources: list[Path], weights: Path, folder: Path) -> int:
     """Save crops as `identities.read_identities` reads them. Returns the number of vehicles."""
-    engine, kept = CpuEngine(weights), 0
+    engine, kept = CpuEngine(Weights(weights)), 0
     with progress_bars() as bars:
         for path in bars.track(files_under(sources, VIDEO_SUFFIXES), description="Tracking"):
             for _, ended in follow(StretchReader(Stretch.of_file(path)), engine):
@@ -56,7 +57,7 @@ def _keep(passed: Pass, folder: Path, video: str) -> bool:
     pose = "unknown" if abs(down) < 1.5 * abs(right) else "front" if down > 0 else "rear"
     born_s, rank = passed.track.born
     for number, crop in enumerate(crops):
-        write_picture(folder / pose / f"{video}-{round(born_s * 1000)}-{rank}_{number}.png", crop.picture)
+        write_picture(folder / pose / f"{video}-{round(born_s * 1000)}-{rank}_{number}.png", np.asarray(crop.picture))
     return True
 
 

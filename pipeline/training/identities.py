@@ -15,10 +15,10 @@ from pipeline.training.scenes import FIRST_TOWN_SEED
 from topology.arrays import Floats
 from topology.sighting import POSES
 from workers.boxes import Boxes, Image, sizes
+from workers.engines.described import KEYPOINTS
 from workers.engines.engine import CROP_PX
 from workers.engines.resizing import cut_out, resized
 from workers.errors import InputError
-from workers.networks.descriptor import KEYPOINTS
 
 RENDERED_PER_BATCH, REAL_PER_BATCH = 18, 10
 """Vehicles in a batch: rendered, and from each folder of real crops."""

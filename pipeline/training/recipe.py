@@ -12,7 +12,7 @@ from pipeline.training.detector import train_detector
 from pipeline.training.identities import Identities, read_identities
 from pipeline.training.labels import LabelledPicture, read_labels, read_opinions
 from pipeline.training.scenes import Scene, Scenes, film_towns
-from workers.engines.engine import DESCRIPTOR_FILE, DETECTOR_FILE
+from workers.engines.weights import DESCRIPTOR_FILE, DETECTOR_FILE
 from workers.errors import InputError
 from workers.networks.descriptor import Kpev
 from workers.networks.detector import Detector

@@ -15,7 +15,7 @@ from pipeline.veri.folder import Split, file_name
 from topology.arrays import Embeddings, Floats, Indices
 from topology.sighting import MAX_EMBEDDING_LENGTH, POSES
 from workers.boxes import Image
-from workers.engines.engine import Engine
+from workers.engines.engine import WHOLE_FRAME, Engine
 from workers.errors import InputError
 
 BATCH = 32
@@ -67,8 +67,8 @@ Source = Looks | Describer
 
 def kpev(engine: Engine) -> Network:
     def describe(pictures: list[Image]) -> Looks:
-        described = engine.describe([engine.crop(picture, np.array([0.0, 0, 1, 1])) for picture in pictures])
-        return Looks(engine.model, described.embeddings, described.poses)
+        described = engine.describe([engine.crop(engine.load(picture), WHOLE_FRAME)[0] for picture in pictures])
+        return Looks(engine.weights.model, described.embeddings, described.poses)
 
     return describe
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from topology.arrays import Floats
-from workers.boxes import Detections, Image, areas, intersections
+from workers.boxes import Detections, areas, intersections
 from workers.camera.tracker import SURE_SCORE, at_border
+from workers.engines.engine import Cutout
 
 CROPS_PER_TRACK = 3
 APART_S = 0.7
@@ -18,7 +19,7 @@ AMPLE_AREA = 0.03
 
 @dataclass(frozen=True, slots=True)
 class Crop:
-    picture: Image
+    picture: Cutout
     time_s: float
     quality: float
     aspect: float

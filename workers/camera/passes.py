@@ -12,7 +12,8 @@ from workers.boxes import areas, centres, sizes
 from workers.camera.crops import Crop
 from workers.camera.tracker import Track, at_border
 from workers.camera.trail import boxes_at, simplified
-from workers.engines.engine import Descriptions, Engine
+from workers.engines.engine import Descriptions
+from workers.engines.weights import Weights
 
 MIN_AREA, MIN_CUT_AREA = 0.035**2, 0.08**2
 """The share of the frame that a vehicle must fill while it moves, if it is whole and if the border cuts it.
@@ -42,11 +43,11 @@ def is_travel(trail: Floats) -> bool:
     )
 
 
-def sighting_of(passed: Pass, described: Descriptions, camera: str, origin_s: float, engine: Engine) -> Sighting:
-    track, weights = passed.track, np.array([crop.quality for crop in passed.crops])
+def sighting_of(passed: Pass, described: Descriptions, camera: str, origin_s: float, weights: Weights) -> Sighting:
+    track, qualities = passed.track, np.array([crop.quality for crop in passed.crops])
     trail = simplified(_driven(track), PATH_TOLERANCE, MAX_PATH_POINTS)
-    embedding = weights @ described.embeddings
-    front, rear, left, right = np.average(described.poses, axis=0, weights=weights).round(3).tolist()
+    embedding = qualities @ described.embeddings
+    front, rear, left, right = np.average(described.poses, axis=0, weights=qualities).round(3).tolist()
     start = round(origin_s + track.born[0], 3)
     return Sighting(
         v=1,
@@ -57,11 +58,11 @@ def sighting_of(passed: Pass, described: Descriptions, camera: str, origin_s: fl
         path=_pairs(np.c_[centres(trail[:, 1:])[:, 0], trail[:, 4]]),
         path_s=(trail[:, 0] - trail[0, 0]).round(3).tolist(),
         box_sizes=_pairs(sizes(trail[:, 1:])),
-        vehicle_class=engine.classes[int(track.class_votes.argmax())],
+        vehicle_class=weights.classes[int(track.class_votes.argmax())],
         pose=(front, rear, left, right),
-        model=engine.model,
+        model=weights.model,
         embedding=(embedding / np.linalg.norm(embedding)).astype("<f2").tobytes(),
-        thumbnail=_thumbnail(passed.crops[int(weights.argmax())]),
+        thumbnail=_thumbnail(passed.crops[int(qualities.argmax())]),
     )
 
 
@@ -85,5 +86,5 @@ def _pairs(rows: Floats) -> list[tuple[float, float]]:
 
 def _thumbnail(crop: Crop) -> bytes:
     width, height = (max(1, round(THUMBNAIL_PX * min(1, share))) for share in (crop.aspect, 1 / crop.aspect))
-    small = cv2.resize(crop.picture, (width, height), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(np.asarray(crop.picture), (width, height), interpolation=cv2.INTER_AREA)
     return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80, cv2.IMWRITE_JPEG_OPTIMIZE, 1])[1].tobytes()

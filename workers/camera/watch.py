@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from workers.boxes import Detections, sizes
+from workers.boxes import sizes
 from workers.camera.crops import Crop, place_for, qualities
 from workers.camera.passes import Pass
-from workers.camera.tracker import Track, Tracker
+from workers.camera.tracker import MIN_SCORE, Track, Tracker
 from workers.engines.engine import Engine
-from workers.sources.stretch import Place, TimedFrame
+from workers.sources.reader import Place, TimedFrame
 
 HEARTBEAT_S = 10.0
 
@@ -24,20 +24,20 @@ class Watch:
     reported_s: float = 0.0
     """Heartbeats have been sent up to here."""
 
-    def see(self, timed: TimedFrame, found: Detections, engine: Engine) -> list[Pass]:
+    def see(self, timed: TimedFrame, engine: Engine) -> list[Pass]:
         """Returns the tracks that this frame ends."""
+        frame = engine.load(timed.picture)
+        found = engine.detect(frame, MIN_SCORE)
         step = self.tracker.update(found, timed.time_s)
-        self.place, quality = timed.place, qualities(found).tolist()
+        self.place, quality, wanted = timed.place, qualities(found).tolist(), {}
         for track, row in step.seen:
             kept = self.crops.setdefault(track.born, [])
-            index = place_for(kept, timed.time_s, quality[row])
-            if index is not None:
-                width, height = sizes(found.boxes[row]).tolist()
-                picture, aspect = (
-                    engine.crop(timed.frame, found.boxes[row]),
-                    engine.aspect(timed.frame) * width / height,
-                )
-                kept[index : index + 1] = [Crop(picture, timed.time_s, quality[row], aspect)]
+            if (index := place_for(kept, timed.time_s, quality[row])) is not None:
+                wanted[row] = kept, index
+        cutouts = engine.crop(frame, found.boxes[list(wanted)]) if wanted else []
+        for (row, (kept, index)), cutout in zip(wanted.items(), cutouts, strict=True):
+            width, height = sizes(found.boxes[row]).tolist()
+            kept[index : index + 1] = [Crop(cutout, timed.time_s, quality[row], timed.aspect * width / height)]
         return self._close(step.ended)
 
     def finish(self) -> list[Pass]:

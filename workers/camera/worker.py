@@ -1,7 +1,7 @@
-"""Shares the cores among stretches of footage, and publishes what they show.
+"""Shares threads among stretches of footage, and publishes what they show.
 
-Each thread takes a batch of the cameras that are furthest behind, and does all their work for one frame: decoding,
-detection, tracking and description. Stages overlap across threads, and no frame ever waits in a queue.
+A thread takes the camera that is furthest behind, and does all its work for one frame: decoding, detection, tracking
+and description. Stages overlap across threads, no frame waits in a queue, and a GPU engine batches across threads.
 """
 
 import threading
@@ -10,166 +10,134 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 
-from topology.sighting import Heartbeat, Record
+from topology.sighting import Heartbeat
 from workers.camera.feed import Feed
+from workers.camera.messages import Bookmark, Effort, Finished, Job, Message, Notice
 from workers.camera.passes import Pass, is_a_pass, sighting_of
-from workers.camera.tracker import MIN_SCORE
 from workers.camera.watch import Watch
-from workers.engines.engine import Engine
+from workers.rig import Rig
 from workers.snapshots import restore, snapshot
-from workers.sources.stretch import Stretch, StretchReader
+from workers.sources.stretch import StretchReader
 
-MAX_BATCH = 4
-MIN_OPEN_FEEDS = 16
-"""Each open feed holds a decoder's memory. This many, or two for each core, are open at once."""
-BOOKMARK_EVERY_S = 10.0
-"""Of wall time. It bounds the work that a kill loses, and has no effect on results."""
+BOOKMARK_EVERY_S, BOOKMARKS_PER_S = 10.0, 1.6
+"""Of wall time, unless so many feeds are open that this rate binds. A kill loses the work since a bookmark."""
+EFFORT_EVERY_S = 2.0
+"""Of footage."""
 
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    number: int
-    stretch: Stretch
-    state: bytes | None
-    """From the last bookmark of an earlier attempt."""
-
-
-@dataclass(frozen=True, slots=True)
-class Bookmark:
-    """A job can resume from this state, once everything that it published afterwards is taken back."""
-
-    state: bytes
-    done_s: float
-
-
-@dataclass(frozen=True, slots=True)
-class Finished:
-    problems: tuple[str, ...]
-
-
-Message = Record | Bookmark | Finished
-
-
-@dataclass(slots=True)
-class Effort:
-    footage_s: float = 0.0
-    frames_decoded: int = 0
-    frames_examined: int = 0
+Publish = Callable[[int, Message], None]
+"""Takes a job's number and a message. It may block, and that holds the worker back."""
 
 
 @dataclass(slots=True, eq=False)
 class _OpenJob:
     job: Job
     feed: Feed
-    effort: Effort
-    resumed_s: float
+    publish: Callable[[Message], None]
+    tallied_s: float
+    tallied_frames: int = 0
+    frames_examined: int = 0
     bookmarked_at: float = field(default_factory=time.monotonic)
 
     def tally(self, until_s: float) -> None:
-        self.effort.footage_s, self.effort.frames_decoded = until_s - self.resumed_s, self.feed.reader.frames_decoded
+        frames = self.feed.reader.frames_decoded
+        self.publish(Effort(until_s - self.tallied_s, frames - self.tallied_frames, self.frames_examined))
+        self.tallied_s, self.tallied_frames, self.frames_examined = until_s, frames, 0
+
+    def bookmark(self) -> None:
+        self.publish(Bookmark(snapshot(self.feed.watch), self.feed.watch.due_s))
+        self.bookmarked_at = time.monotonic()
+
+    def heartbeat(self, from_s: float, until_s: float) -> None:
+        camera, start_s = self.job.stretch.camera, self.job.stretch.start_s
+        self.publish(Heartbeat(camera, round(start_s + from_s, 3), round(start_s + round(until_s, 3), 3)))
 
 
 class CameraWorker:
-    def __init__(self, jobs: list[Job], engine: Engine, cores: int, publish: Callable[[int, Message], None]) -> None:
-        """`publish` takes a job's number and a message. It may block, and that holds the worker back."""
-        self._engine, self._publish = engine, publish
-        self._threads = max(1, min(cores, len(jobs)))
-        self._threads_per_feed, self._vacancies = cores // self._threads, max(MIN_OPEN_FEEDS, 2 * cores)
-        self._batch_size = max(1, min(MAX_BATCH, min(len(jobs), self._vacancies) // (2 * self._threads)))
+    def __init__(self, jobs: list[Job], rig: Rig, publish: Publish, stopping: threading.Event) -> None:
+        self._rig, self._publish, self._stopping = rig, publish, stopping
+        self._threads, self._vacancies = max(1, min(rig.threads, len(jobs))), rig.open_feeds
+        self._bookmark_every_s = max(BOOKMARK_EVERY_S, min(len(jobs), rig.open_feeds) / BOOKMARKS_PER_S)
         self._unopened = deque(sorted(jobs, key=lambda job: job.stretch.start_s))
         self._idle: list[_OpenJob] = []
-        self._lock, self._stopping = threading.Lock(), threading.Event()
-        self.efforts = {job.number: Effort() for job in jobs}
-        self.unreachable: list[OSError] = []
-        """Why jobs were left at a bookmark although nobody stopped the worker."""
+        self._lock, self._decoding = threading.Lock(), threading.Semaphore(rig.decoders)
 
     def run(self) -> None:
-        """Until every job is finished, or bookmarked after `stop`."""
+        """Until every job is finished, or bookmarked once `stopping` is set."""
         with ThreadPoolExecutor(self._threads, "camera") as pool:
             for thread in [pool.submit(self._work) for _ in range(self._threads)]:
                 thread.result()
         for opened in self._idle:
-            self._bookmark(opened)
-
-    def stop(self) -> None:
-        self._stopping.set()
+            opened.bookmark()
 
     def _work(self) -> None:
         try:
-            batch = self._exchange([], [])
-            while batch:
-                batch = self._exchange(batch, self._step(batch))
+            while opened := self._take():
+                has_more = self._step(opened)
+                with self._lock:
+                    self._idle += [opened] * has_more
+                    self._vacancies += not has_more
         except BaseException:
-            self.stop()
+            self._stopping.set()
             raise
 
-    def _exchange(self, batch: list[_OpenJob], unfinished: list[_OpenJob]) -> list[_OpenJob]:
+    def _take(self) -> _OpenJob | None:
         with self._lock:
-            self._idle += unfinished
-            self._vacancies += len(batch) - len(unfinished)
-            if self._stopping.is_set():
-                return []
-            while self._unopened and self._vacancies:
-                job = self._unopened.popleft()
-                watch = restore(job.state, Watch) if job.state else Watch()
-                feed = Feed(StretchReader(job.stretch, watch.place, self._threads_per_feed), watch)
-                self._idle.append(_OpenJob(job, feed, self.efforts[job.number], watch.due_s))
+            while self._unopened and self._vacancies and not self._stopping.is_set():
+                self._idle.append(self._open(self._unopened.popleft()))
                 self._vacancies -= 1
             self._idle.sort(key=lambda opened: opened.job.stretch.start_s + opened.feed.watch.due_s)
-            size = min(self._batch_size, -(-len(self._idle) // 2))
-            batch, self._idle = self._idle[:size], self._idle[size:]
-            return batch
+            return self._idle.pop(0) if self._idle and not self._stopping.is_set() else None
 
-    def _step(self, batch: list[_OpenJob]) -> list[_OpenJob]:
-        """Examine one frame of each. Returns those that have more."""
-        frames = {}
-        for opened in batch:
-            try:
-                frames[opened] = opened.feed.next_frame()
-            except OSError as error:
-                self.unreachable.append(error)
-                self._bookmark(opened)
-        going = {opened: timed for opened, timed in frames.items() if timed}
-        detections = self._engine.detect([timed.frame for timed in going.values()], MIN_SCORE)
-        ended = {}
-        for (opened, timed), found in zip(going.items(), detections, strict=True):
-            ended[opened] = opened.feed.watch.see(timed, found, self._engine)
-            opened.tally(timed.time_s)
-            opened.effort.frames_examined += 1
-        self._publish_sightings(ended)
-        for opened in frames.keys() - going.keys():
+    def _open(self, job: Job) -> _OpenJob:
+        watch, publish = restore(job.state, Watch) if job.state else Watch(), partial(self._publish, job.number)
+        reader = StretchReader(
+            job.stretch,
+            place=watch.place,
+            threads=max(1, self._rig.cores // self._threads),
+            hardware=self._rig.hardware,
+            on_notice=lambda text: publish(Notice(text)),
+        )
+        return _OpenJob(job, Feed(reader, watch, self._rig.engine, self._decoding), publish, watch.due_s)
+
+    def _step(self, opened: _OpenJob) -> bool:
+        """Examines one frame. Returns whether there are more."""
+        try:
+            step = opened.feed.step()
+        except OSError as error:
+            opened.publish(error)
+            opened.bookmark()
+            return False
+        if step is None:
             self._finish(opened)
-        for opened, timed in going.items():
-            for span_s in opened.feed.watch.spans_to_report(timed):
-                self._publish_heartbeat(opened.job, *span_s)
-            if time.monotonic() - opened.bookmarked_at > BOOKMARK_EVERY_S:
-                self._bookmark(opened)
-        return list(going)
+            return False
+        timed, ended = step
+        opened.frames_examined += 1
+        self._publish_sightings(opened, ended)
+        for span_s in opened.feed.watch.spans_to_report(timed):
+            opened.heartbeat(*span_s)
+        if timed.time_s - opened.tallied_s > EFFORT_EVERY_S:
+            opened.tally(timed.time_s)
+        if time.monotonic() - opened.bookmarked_at > self._bookmark_every_s:
+            opened.bookmark()
+        return True
 
     def _finish(self, opened: _OpenJob) -> None:
         """The bookmark comes before the last tracks are closed, so that they can carry on if more files turn up."""
         reader, watch = opened.feed.reader, opened.feed.watch
-        self._bookmark(opened)
-        self._publish_sightings({opened: watch.finish()})
+        opened.bookmark()
+        self._publish_sightings(opened, watch.finish())
         if reader.until_s > watch.reported_s:
-            self._publish_heartbeat(opened.job, watch.reported_s, reader.until_s)
-        self._publish(opened.job.number, Finished(reader.place.problems))
+            opened.heartbeat(watch.reported_s, reader.until_s)
+        opened.publish(Finished(reader.place.problems))
         opened.tally(opened.job.stretch.duration_s)
 
-    def _publish_sightings(self, ended: dict[_OpenJob, list[Pass]]) -> None:
-        passes = [(opened.job, each) for opened, tracks in ended.items() for each in tracks if is_a_pass(each.track)]
-        if not passes:
+    def _publish_sightings(self, opened: _OpenJob, ended: list[Pass]) -> None:
+        if not (passes := [each for each in ended if is_a_pass(each.track)]):
             return
-        described, first = self._engine.describe([crop.picture for _, each in passes for crop in each.crops]), 0
-        for job, passed in passes:
+        engine, stretch = self._rig.engine, opened.job.stretch
+        described, first = engine.describe([crop.picture for each in passes for crop in each.crops]), 0
+        for passed in passes:
             own, first = described[first : first + len(passed.crops)], first + len(passed.crops)
-            self._publish(job.number, sighting_of(passed, own, job.stretch.camera, job.stretch.start_s, self._engine))
-
-    def _publish_heartbeat(self, job: Job, from_s: float, until_s: float) -> None:
-        camera, start_s = job.stretch.camera, job.stretch.start_s
-        self._publish(job.number, Heartbeat(camera, round(start_s + from_s, 3), round(start_s + round(until_s, 3), 3)))
-
-    def _bookmark(self, opened: _OpenJob) -> None:
-        self._publish(opened.job.number, Bookmark(snapshot(opened.feed.watch), opened.feed.watch.due_s))
-        opened.bookmarked_at = time.monotonic()
+            opened.publish(sighting_of(passed, own, stretch.camera, stretch.start_s, engine.weights))

@@ -2,55 +2,61 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
+
+import numpy as np
 
 from topology.arrays import Embeddings, Floats
 from workers.boxes import Boxes, Detections, Image
+from workers.engines.weights import Weights
 
 CROP_PX = 128
-SHIPPED_WEIGHTS = Path(__file__).parent.parent / "weights"
-DETECTOR_FILE, DESCRIPTOR_FILE = "detector.onnx", "descriptor.onnx"
+DETECTOR_BATCH, DESCRIPTOR_BATCH = 8, 64
+"""On a GPU."""
+WHOLE_FRAME = np.array([[0.0, 0, 1, 1]])
 
 Frame = object
-"""A decoded picture, in whatever form its source and the engine agree on."""
+"""A decoded picture, wherever its engine keeps it."""
+
+
+@runtime_checkable
+class Cutout(Protocol):
+    """A box's content, stretched to CROP_PX square, wherever its engine keeps it. An Image is one."""
+
+    def __array__(self) -> Image: ...
 
 
 @dataclass(frozen=True, slots=True)
 class Descriptions:
-    """One row for each crop."""
+    """One row for each cutout."""
 
     embeddings: Embeddings
     """Of unit length."""
     poses: Floats
     """Shares of front, rear, left and right."""
     keypoints: Floats
-    """Crops x 20 x (x, y, score), as fractions of the crop."""
+    """Cutouts x 20 x (x, y, score), as fractions of the cutout."""
 
     def __getitem__(self, rows: slice) -> "Descriptions":
         return Descriptions(self.embeddings[rows], self.poses[rows], self.keypoints[rows])
 
 
 class Engine(Protocol):
-    """An answer depends on its own input alone, never on the rest of the batch. Any thread may ask."""
+    """Any thread may ask. An answer depends on its own input alone, never on what else shared its batch."""
 
     @property
-    def model(self) -> str:
-        """Names the descriptor's weights, and so the embedding space."""
+    def name(self) -> str:
+        """Such as "CUDA on NVIDIA H100"."""
 
     @property
-    def detector(self) -> str:
-        """Names the detector's weights."""
+    def weights(self) -> Weights: ...
 
-    @property
-    def classes(self) -> Sequence[str]: ...
+    def load(self, picture: object) -> Frame:
+        """From an Image, or from what a decoder on the same device gave."""
 
-    def detect(self, frames: Sequence[Frame], min_score: float) -> list[Detections]: ...
+    def detect(self, frame: Frame, min_score: float) -> Detections: ...
 
-    def crop(self, frame: Frame, box: Boxes) -> Image:
-        """The box's content, stretched to CROP_PX square."""
+    def crop(self, frame: Frame, boxes: Boxes) -> Sequence[Cutout]: ...
 
-    def aspect(self, frame: Frame) -> float:
-        """Its width over its height."""
-
-    def describe(self, crops: Sequence[Image]) -> Descriptions: ...
+    def describe(self, cutouts: Sequence[Cutout]) -> Descriptions:
+        """Of at least one."""

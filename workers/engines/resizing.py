@@ -1,21 +1,33 @@
 """Resizing and cropping on the CPU, the same for training as for use."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
+from topology.arrays import Indices
 from workers.boxes import Boxes, Image
+
+
+def is_halved(shape: Any, width: int, height: int) -> Any:
+    """Whether a picture of that shape, or each of those shapes, goes by way of twice the size."""
+    return shape[0] * shape[1] > 10 * width * height
 
 
 def resized(picture: Image, width: int, height: int) -> Image:
     """Averages when it shrinks, as INTER_AREA does, but by a halving, which OpenCV does many times faster."""
-    if picture.shape[1] * picture.shape[0] > 10 * width * height:
+    if is_halved(picture.shape, width, height):
         picture = cv2.resize(picture, (2 * width, 2 * height)).view(np.uint8)
     return cv2.resize(picture, (width, height)).view(np.uint8)
 
 
+def whole_pixels(boxes: Boxes, limits: Indices) -> tuple[Indices, Indices]:
+    """The top left and bottom right corners. They hold at least one pixel of the picture, wherever a box is."""
+    corners = np.rint(boxes).astype(np.intp)
+    lows = np.minimum(np.maximum(corners[..., :2], 0), limits - 1)
+    return lows, np.minimum(np.maximum(corners[..., 2:], lows + 1), limits)
+
+
 def cut_out(picture: Image, box: Boxes) -> Image:
-    """At least one pixel, wherever the box is."""
-    limits = np.array(picture.shape[1::-1])
-    left, top = box[:2].round().clip(0, limits - 1).astype(int)
-    right, bottom = box[2:].round().clip((left + 1, top + 1), limits).astype(int)
+    (left, top), (right, bottom) = whole_pixels(box, np.array(picture.shape[1::-1]))
     return picture[top:bottom, left:right]

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from workers.engines.described import KEYPOINTS
 from workers.networks.layers import SELDOM_LOGIT, Standardise, convolution, doubled, read_bgr
 
-KEYPOINTS = 20
 EMBEDDING_LENGTH = 256
 # The keypoints, numbered as in the paper's Table 1, whose heat maps sum to the front, rear, left and right masks.
 REGIONS = (
@@ -19,6 +19,10 @@ REGIONS = (
     (3, 4, 5, 7, 12, 13, 16, 18),
 )
 BRANCH_WIDTH = 64
+
+
+def region_membership() -> Tensor:
+    return torch.tensor([[float(number in region) for number in range(1, KEYPOINTS + 1)] for region in REGIONS])
 
 
 class Described(NamedTuple):
@@ -39,8 +43,7 @@ class Kpc(nn.Module):
         self.features = convolution(BRANCH_WIDTH, BRANCH_WIDTH, 3)
         self.heat = nn.Conv2d(BRANCH_WIDTH, 4 * KEYPOINTS, 3, padding=1)
         self.heat.get_parameter("bias").data.fill_(SELDOM_LOGIT)
-        membership = [[float(number in region) for number in range(1, KEYPOINTS + 1)] for region in REGIONS]
-        self.register_buffer("membership", torch.tensor(membership))
+        self.register_buffer("membership", region_membership())
         width = len(REGIONS) * BRANCH_WIDTH
         self.branches = convolution(width, width, 1, groups=len(REGIONS))
         self.classifier = nn.Sequential(nn.Linear(width, 128), nn.ReLU(), nn.Linear(128, len(REGIONS)))

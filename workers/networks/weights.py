@@ -10,9 +10,8 @@ from onnx import helper, numpy_helper
 from torch import nn
 
 from workers.engines.engine import CROP_PX
-from workers.networks.descriptor import Described, Kpev
-
-HALF_SUFFIX = ".fp16"
+from workers.engines.weights import DESCRIPTOR_OUTPUTS, DETECTOR_OUTPUTS, HALF_SUFFIX, INPUT
+from workers.networks.descriptor import Kpev
 
 
 def save_weights(network: nn.Module, path: Path) -> None:
@@ -24,9 +23,9 @@ def save_weights(network: nn.Module, path: Path) -> None:
         network.eval(),
         (torch.zeros(2, CROP_PX, CROP_PX, 3, dtype=torch.uint8),),
         exported,  # type: ignore[arg-type]
-        input_names=["pictures"],
-        output_names=list(Described._fields) if is_descriptor else ["cells"],
-        dynamic_axes={"pictures": free_axes},
+        input_names=[INPUT],
+        output_names=list(DESCRIPTOR_OUTPUTS if is_descriptor else DETECTOR_OUTPUTS),
+        dynamic_axes={INPUT: free_axes},
         opset_version=17,
         do_constant_folding=False,
         dynamo=False,

@@ -1,16 +1,14 @@
 """Unbroken footage from one camera, read across as many files as it is cut into."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from workers.boxes import Image
+from workers.sources.reader import Grabbed, Place, Reader
 from workers.sources.video import Video, VideoFacts, probe
 
 SHORTFALL_S = 1.0
 """A file that gives out more than this before its stated end is reported as broken."""
-MIN_GAP_S, MIN_GAP_FRAMES = 2.0, 3
-"""A pause between frames that is longer than both of these is missing coverage."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,59 +42,14 @@ class Stretch:
         return self.pieces[-1].offset_s + self.pieces[-1].until_s
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
-    """Where a reader stands, just after a frame."""
-
-    piece: int = 0
-    offset_s: float | None = None
-    """The piece's true offset, which is later than planned if the file before it ran long."""
-    file_s: float = -1.0
-    seekable: bool = True
-    problems: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class TimedFrame:
-    frame: Image
-    time_s: float
-    place: Place
-    after_gap_from_s: float | None
-    """When the footage broke off, if it did so since the last frame that was read."""
-
-
 @dataclass(slots=True)
-class StretchReader:
+class StretchReader(Reader):
     stretch: Stretch
-    place: Place = field(default_factory=Place)
-    threads: int = 1
-    on_frame: Callable[[int, float], None] | None = None
-    """Told the number, from 1, and the time of every frame that is decoded. Damaged ones keep their numbers."""
-    frames_decoded: int = 0
-    until_s: float = 0.0
-    """The end of the last frame that was decoded."""
-    _frames: Iterator[tuple[Video, float]] | None = None
 
-    def read(self, due_s: float) -> TimedFrame | None:
-        """The first frame at or after that time, or None when the footage has ended."""
-        self._frames = self._frames or self._grabs()
-        broke_off_s = None
-        for video, time_s in self._frames:
-            period_s = video.clock.period_s
-            if broke_off_s is None and time_s - self.until_s > max(MIN_GAP_S, MIN_GAP_FRAMES * period_s):
-                broke_off_s = self.until_s
-            if self.on_frame:
-                self.on_frame(self.frames_decoded + video.frames_lost + 1, time_s)
-            self.frames_decoded += 1
-            self.until_s = time_s + period_s
-            if time_s >= due_s and (picture := video.picture()) is not None:
-                return TimedFrame(picture, time_s, self.place, broke_off_s)
-        return None
-
-    def _grabs(self) -> Iterator[tuple[Video, float]]:
+    def _grabs(self) -> Iterator[Grabbed]:
         resumed = self.place
         for number, piece in list(enumerate(self.stretch.pieces))[resumed.piece :]:
-            video = Video(Path(piece.path), self.threads)
+            video = Video(Path(piece.path), self.threads, self.hardware)
             from_s, offset_s = piece.from_s, max(piece.offset_s, round(self.until_s - piece.from_s, 3))
             if number == resumed.piece and resumed.offset_s is not None:
                 from_s, offset_s = resumed.file_s + 1e-4, resumed.offset_s
@@ -105,11 +58,13 @@ class StretchReader:
                 video.skip_towards(from_s)
             frames_lost = video.frames_lost
             while (file_s := video.grab()) is not None and (piece.runs_to_end or file_s < piece.until_s):
+                if video.refusal:
+                    self._tell_refusal(piece.path, video.refusal)
                 if file_s >= from_s:
                     if video.frames_lost > frames_lost:
                         self._report(f"{piece.path} is damaged in places, so vehicles may be missed or counted twice.")
                     self.place = Place(number, offset_s, file_s, not video.clock.correction_s, self.place.problems)
-                    yield video, round(offset_s + file_s, 3)
+                    yield Grabbed(video.capture, round(offset_s + file_s, 3), video.clock.period_s, video.frames_lost)
                 frames_lost = video.frames_lost
             reached_s = max(0, video.clock.last_s + video.clock.period_s)
             if reached_s < piece.until_s - SHORTFALL_S:

@@ -1,17 +1,15 @@
 """One video file, through OpenCV."""
 
 import math
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 
-from workers.boxes import Image
-from workers.errors import InputError
+from workers.errors import InputError, UnavailableError
+from workers.sources.capture import Capture, Hardware, open_packets, open_pictures, period_s
 from workers.sources.mp4 import read_header
 
-ASSUMED_FPS, MAX_FPS = 25.0, 480.0
 MAX_PIXELS = 8192 * 8192
 MAX_FAILED_GRABS = 200
 """A grab fails on a damaged frame as it does at the end, so the end is believed only after this many
@@ -22,10 +20,6 @@ RESTART_S = 1.0
 SEEK_MARGIN_S = 2.0
 TRIMMED_S = 0.3
 _TEXT_CODECS = {cv2.VideoWriter.fourcc(*"ansi"), cv2.VideoWriter.fourcc(*"bint")}
-
-# FFmpeg would print a line for every damaged block. We report the damage once, in the summary.
-os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
 @dataclass(slots=True)
@@ -56,62 +50,83 @@ class VideoFacts:
 
 
 class Video:
-    """`grab` decodes the next frame. Only `picture` pays for converting it to colour."""
+    """`grab` decodes the next frame. Only the capture's `retrieve` pays for converting it to colour."""
 
-    def __init__(self, path: Path, threads: int = 1) -> None:
-        self._path, self._threads = path, threads
+    def __init__(self, path: Path, threads: int = 1, hardware: Hardware | None = None) -> None:
+        self._path, self._threads, self._hardware = path, threads, hardware
+        self.refusal: str | None = None
+        """Why the hardware decoder left the file, or the rest of it, to OpenCV."""
         self._open()
 
     def _open(self) -> None:
-        self._capture = cv2.VideoCapture(
-            str(self._path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, self._threads]
-        )
-        fps = self._capture.get(cv2.CAP_PROP_FPS)
-        self.clock = FrameClock(1 / (fps if 0 < fps <= MAX_FPS else ASSUMED_FPS))
-        self._frames_stated = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        address = str(self._path.absolute())
+        self.capture: Capture = open_pictures(address, self._threads)
+        self.clock = FrameClock(period_s(self.capture))
+        self._frames_stated = self.capture.get(cv2.CAP_PROP_FRAME_COUNT)
         self.frames_lost = 0
+        if self._hardware and not self.refusal:
+            if self.capture.get(cv2.CAP_PROP_ORIENTATION_META):
+                self.refusal = "it is rotated"
+            elif self._path.suffix.lower() == ".avi":
+                self.refusal = "AVI doesn't say when each frame is shown"
+            elif self._hides_frames(1.5 * self.clock.period_s):
+                self.refusal = "it was trimmed without re-encoding"
+            else:
+                self.capture = self._hardware(open_packets(address))
 
     def grab(self) -> float | None:
         """The next frame's time since the file began, or None at the end."""
+        try:
+            return self._grab()
+        except UnavailableError as error:
+            self.refusal, reached = str(error), self.clock
+        self._open()
+        if not reached.correction_s:
+            self.skip_towards(reached.last_s)
+        while (time_s := self._grab()) is not None and time_s < reached.last_s + reached.period_s / 4:
+            pass
+        return time_s
+
+    def _grab(self) -> float | None:
         frames_left = self._frames_stated - max(self.clock.last_s, 0) / self.clock.period_s
         for failures in range(MAX_FAILED_GRABS + int(min(max(frames_left, 0), MAX_DAMAGED_FRAMES))):
-            if self._capture.grab():
+            if self.capture.grab():
                 self.frames_lost += failures
-                return self.clock.time_of(self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
+                return self.clock.time_of(self.capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
         return None
-
-    def picture(self) -> Image | None:
-        converted, picture = self._capture.retrieve()
-        return picture.view("uint8") if converted else None
 
     def skip_towards(self, time_s: float) -> None:
         """Save decoding what is well before that time, if the file can seek. Only for files with sound time stamps."""
         if time_s > 2 * SEEK_MARGIN_S:
-            self._capture.set(cv2.CAP_PROP_POS_MSEC, 1000 * (time_s - SEEK_MARGIN_S))
+            self.capture.set(cv2.CAP_PROP_POS_MSEC, 1000 * (time_s - SEEK_MARGIN_S))
             landed_s = self.grab()
-            if landed_s is None or not time_s - 2 * SEEK_MARGIN_S < landed_s < time_s:
+            if landed_s is None or not 0 <= landed_s < time_s:
                 self._open()
 
     def facts(self) -> VideoFacts:
         """For a file that has just been opened. One whose header has no length is read to its end."""
-        first = self.picture() if self.grab() is not None else None
-        is_text = self._capture.get(cv2.CAP_PROP_FOURCC) in _TEXT_CODECS
+        first = self.capture.retrieve()[1] if self.grab() is not None else None
+        is_text = self.capture.get(cv2.CAP_PROP_FOURCC) in _TEXT_CODECS
         if first is None or is_text:
             raise InputError(f"{self._path} is not a video that can be read. Check that it plays, or leave it out.")
         if first.shape[0] * first.shape[1] > MAX_PIXELS:
             raise InputError(f"{self._path} has frames of more than {MAX_PIXELS:,} pixels. Scale it down.")
         if self.grab() is None:
             raise InputError(f"{self._path} is a single picture, not a video. For pictures, use `crosscam detect`.")
-        fps, header = self._capture.get(cv2.CAP_PROP_FPS), read_header(self._path)
+        fps, header = self.capture.get(cv2.CAP_PROP_FPS), read_header(self._path)
         duration_s = self._frames_stated / fps if self._frames_stated > 1 and fps > 0 else None
-        # A file that was trimmed without re-encoding still counts the frames that it hides.
-        if not duration_s or (header.duration_s and header.duration_s < duration_s - TRIMMED_S):
+        if not duration_s or self._hides_frames(TRIMMED_S):
             self.skip_towards(header.duration_s or 0)
             while self.grab() is not None:
                 pass
             duration_s = self.clock.last_s + self.clock.period_s
         height, width = first.shape[:2]
         return VideoFacts(width, height, 1 / self.clock.period_s, round(duration_s, 3), header.created_s)
+
+    def _hides_frames(self, least_s: float) -> bool:
+        """A file that was trimmed without re-encoding still holds and counts the frames that it hides."""
+        shown_s = read_header(self._path).duration_s
+        return bool(shown_s and shown_s < self._frames_stated * self.clock.period_s - least_s)
 
 
 def probe(path: Path) -> VideoFacts:

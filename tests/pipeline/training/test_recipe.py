@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pipeline.training.labels import SURE_SCORE, Opinion, agree, read_labels
-from workers.engines.engine import SHIPPED_WEIGHTS
+from workers.engines.weights import SHIPPED_WEIGHTS
 
 
 def test_box_is_sure_only_if_the_teacher_sees_it_mirrored_too():

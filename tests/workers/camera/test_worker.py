@@ -1,27 +1,20 @@
+import threading
 from pathlib import Path
 
 import pytest
 
 from topology.sighting import Heartbeat, Sighting
 from workers.camera import worker
-from workers.camera.worker import Bookmark, CameraWorker, Job
+from workers.camera.messages import Bookmark, Effort, Job
+from workers.camera.worker import CameraWorker
 from workers.engines.cpu import CpuEngine
+from workers.rig import Rig
 from workers.sources.stretch import Stretch
-
-
-class CountingEngine(CpuEngine):
-    def __init__(self):
-        super().__init__()
-        self.batches = []
-
-    def detect(self, frames, min_score):
-        self.batches.append(len(frames))
-        return super().detect(frames, min_score)
 
 
 def published(jobs, engine, cores):
     messages = {job.number: [] for job in jobs}
-    CameraWorker(jobs, engine, cores, lambda number, message: messages[number].append(message)).run()
+    CameraWorker(jobs, Rig(engine, cores), lambda number, sent: messages[number].append(sent), threading.Event()).run()
     return messages
 
 
@@ -34,11 +27,12 @@ def stretches(footage):
     return [Stretch.of_file(Path(path)) for path in sorted(footage.glob("cut/*/part[12].avi"))]
 
 
-def test_batches_span_cameras_and_neither_they_nor_the_cores_change_the_result(stretches):
-    engine, jobs = CountingEngine(), [Job(number, stretch, None) for number, stretch in enumerate(stretches)]
+def test_most_frames_are_not_examined_and_neither_other_cameras_nor_cores_change_the_result(stretches):
+    engine, jobs = CpuEngine(), [Job(number, stretch, None) for number, stretch in enumerate(stretches)]
     together = published(jobs, engine, 1)
-    assert max(engine.batches) > 1
-    assert sum(engine.batches) < 0.7 * 800
+    effort = sum((each for job in together.values() for each in job if isinstance(each, Effort)), Effort())
+    assert (effort.footage_s, effort.frames_decoded) == (pytest.approx(80), 800)
+    assert effort.frames_examined < 0.7 * 800
     assert any(isinstance(message, Sighting) for message in together[0])
     assert records(published(jobs[:1], engine, 4)[0]) == records(together[0])
 
@@ -48,6 +42,7 @@ def test_resuming_h264_from_a_bookmark_gives_the_rest_exactly(footage, ffmpeg, t
     path, engine = tmp_path / f"clip{suffix}", CpuEngine()
     ffmpeg("-i", footage / "cut/market/part1.avi", "-c:v", "libx264", "-g", 30, "-pix_fmt", "yuv420p", path)
     monkeypatch.setattr(worker, "BOOKMARK_EVERY_S", 0)
+    monkeypatch.setattr(worker, "BOOKMARKS_PER_S", float("inf"))
     messages = published([Job(0, Stretch.of_file(path), None)], engine, 1)[0]
     places = [place for place, message in enumerate(messages) if isinstance(message, Bookmark)]
     for place in (places[len(places) // 2], places[-1]):

@@ -12,7 +12,7 @@ from pipeline.simulator.vehicles import population
 from pipeline.simulator.viewpoint import Light
 from workers.boxes import overlaps, sizes
 from workers.engines.cpu import CpuEngine
-from workers.engines.engine import SHIPPED_WEIGHTS
+from workers.engines.weights import SHIPPED_WEIGHTS
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def test_shipped_detector_finds_the_clear_vehicles_of_an_unseen_town(engine):
     for time_s in range(0, 60, 5):
         picture, appearances = film.frame(time_s)
         clear = np.array([each.box for each in appearances if each.visible_share > 0.8]).reshape(-1, 4)
-        (found,) = engine.detect([picture], 0.45)
+        found = engine.detect(picture, 0.45)
         fits += overlaps(clear / (960, 540, 960, 540), found.boxes).max(1, initial=0).tolist()
     assert len(fits) > 30
     assert np.mean(np.array(fits) > 0.6) > 0.93
@@ -37,7 +37,7 @@ def test_shipped_descriptor_knows_unseen_vehicles_from_another_side_with_their_p
     road, embeddings = np.full((160, 160, 3), 110, np.uint8), []
     for bearing_rad, pose in ((0.5, 0), (2.7, 1)):
         portraits = [portray(vehicle, road, bearing_rad, 0.4, 20, Light()) for vehicle in vehicles]
-        described = engine.describe([engine.crop(each.picture, each.box / 160) for each in portraits])
+        described = engine.describe([engine.crop(each.picture, each.box[None] / 160)[0] for each in portraits])
         truth = np.array([(each.keypoints - each.box[:2]) / sizes(each.box) for each in portraits])
         misses = np.linalg.norm(described.keypoints[..., :2] - truth, axis=2)[
             np.array([each.visible for each in portraits])
@@ -50,7 +50,7 @@ def test_shipped_descriptor_knows_unseen_vehicles_from_another_side_with_their_p
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 2000), (481, 641)])
 def test_blank_picture_of_any_shape_has_no_vehicles(engine, shape):
-    assert len(engine.detect([np.full((*shape, 3), 90, np.uint8)], 0.45)[0]) == 0
+    assert len(engine.detect(np.full((*shape, 3), 90, np.uint8), 0.45)) == 0
 
 
 def test_shipped_weights_stay_under_32_megabytes():
@@ -62,8 +62,8 @@ def test_engine_loads_no_telemetry_opens_no_socket_and_writes_nothing_at_home(tm
 import sys
 sys.addaudithook(lambda event, _: event.startswith("socket.") and print(event))
 import numpy
-from workers.engines.cpu import CpuEngine
-CpuEngine().detect([numpy.zeros((64, 64, 3), "uint8")], 0.5)
+from workers.rig import Device, Setup, start
+start(Setup(1, device=Device.CPU)).engine.detect(numpy.zeros((64, 64, 3), "uint8"), 0.5)
 print([name for name in sys.modules if "telemetry" in name or name == "torch"])
 """
     # OpenVINO's telemetry stays quiet by itself when CI is set, which would hide it from this test.

@@ -3,8 +3,8 @@ import numpy as np
 from workers.boxes import overlaps
 from workers.engines import cells
 from workers.engines.cpu import CpuEngine
-from workers.engines.engine import DESCRIPTOR_FILE, DETECTOR_FILE, SHIPPED_WEIGHTS
 from workers.engines.resizing import resized
+from workers.engines.weights import DESCRIPTOR_FILE, DETECTOR_FILE, SHIPPED_WEIGHTS
 from workers.sources.stretch import Stretch, StretchReader
 
 
@@ -16,11 +16,19 @@ def test_torch_loads_the_shipped_weights_and_agrees_with_the_cpu_engine(torch, f
     detector, descriptor, engine = Detector().eval(), Kpev().eval(), CpuEngine()
     load_weights(detector, SHIPPED_WEIGHTS / DETECTOR_FILE)
     load_weights(descriptor, SHIPPED_WEIGHTS / DESCRIPTOR_FILE)
-    frame = StretchReader(Stretch.of_file(footage / "whole/library.avi")).read(10).frame
-    (found,) = engine.detect([frame], 0.6)
-    crop = engine.crop(frame, found.boxes[0])
+    frame = StretchReader(Stretch.of_file(footage / "whole/library.avi")).read(10).picture
+    found = engine.detect(frame, 0.6)
+    crop = engine.crop(frame, found.boxes)[0]
     with torch.inference_mode():
-        output = detector(torch.from_numpy(resized(frame, *cells.input_size(640, 360))[None]))[0].numpy()
+        output = detector(torch.from_numpy(resized(frame, *cells.input_size(640, 360))[None])).numpy()
         embedding = descriptor(torch.from_numpy(crop[None])).embeddings[0].numpy()
-    assert overlaps(found.boxes, cells.decode(output, 0.5).boxes).max(1).min() > 0.85
+    assert overlaps(found.boxes, cells.merge(cells.decode(np, output)[0], 0.5).boxes).max(1).min() > 0.85
     assert engine.describe([crop]).embeddings[0] @ embedding / np.linalg.norm(embedding) > 0.99
+
+
+def test_paper_preset_has_the_published_sizes(torch):
+    from workers.networks.paper import CROP_PX, PaperKpev
+
+    with torch.device("meta"):
+        described = PaperKpev().eval()(torch.zeros(2, CROP_PX, CROP_PX, 3, dtype=torch.uint8))
+    assert [tuple(each.shape) for each in described] == [(2, 2048), (2, 4), (2, 20, 64, 64)]

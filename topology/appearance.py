@@ -18,12 +18,19 @@ MAX_LENGTH = 512
 LIGHT_S = 600.0
 """Light changes, so a gate's usual look is forgotten over this long, down to its last USUAL_SIGHTINGS."""
 USUAL_SIGHTINGS, PRIOR_SIGHTINGS = 60.0, 4.0
-SAMPLE, COHORT = 4000, 192
+SAMPLE, COHORT, COARSE_COHORT = 4000, 512, 160
+TWIN_FROM, TWIN_UNTIL = 3.0, 8.0
+"""Log-odds between which another sighting comes to count as a twin."""
+LEAST_SHRINKAGE, SHRINKAGE = 0.3, 10.0
+"""Mean variances added to each before whitening: always, and for each dimension per sighting seen."""
 COARSE_CORRELATION, LINKS_FOR_COARSE = 0.6, 150
 FIRST_GUESS_SIGMAS, PRIOR_LINKS = 2.5, 10.0
 USUAL_CURVES = np.array([KNOTS, np.minimum(KNOTS, 2 + 0.6 * KNOTS)])
 """Past a point, a closer match may only mean the same make and model."""
 CURVE_STIFFNESS, MIN_SLOPE, STRANGERS_PER_LINK, NEWTON_STEPS = 4.0, 0.15, 3, 5
+
+Bands = tuple[Singles, Singles, Singles, NDArray[np.int8], Singles]
+"""The first fields of `Looks`."""
 
 
 def embeddings_of(sightings: list[Sighting]) -> NDArray[np.float16]:
@@ -67,29 +74,51 @@ class Appearance:
     basis: Singles
     """From a centred embedding to its coarse band, and then its fine band."""
     cohort: Singles
-    """The coarse bands of some sightings, against which rarity is judged."""
+    """Both bands of some sightings, against which rarity and twins are judged."""
     likeness: Floats
     freedom: float
     curves: Floats
+    twin_cost: float = 0.0
     links: float = 0.0
     """How many it was learned from."""
 
     @classmethod
     def unlearned(cls, length: int) -> "Appearance":
         basis = np.eye(length, COARSE + length, COARSE, np.float32)
-        return cls(basis, np.zeros((1, COARSE), np.float32), np.zeros((VIEWS, VIEWS)), 1.0, USUAL_CURVES)
+        return cls(basis, np.zeros((1, COARSE + length), np.float32), np.zeros((VIEWS, VIEWS)), 1.0, USUAL_CURVES)
 
-    def bands(self, centred: Embeddings) -> tuple[Singles, Singles, NDArray[np.int8], Singles]:
-        """The first four fields of `Looks`."""
-        projected = centred @ self.basis
-        coarse, fine = projected[:, :COARSE].copy(), unit_rows(projected[:, COARSE:])
-        squares = (coarse**2).sum(1)[:, None] + (self.cohort**2).sum(1) - 2 * coarse @ self.cohort.T
-        near = np.exp(-0.5 * np.clip(squares, 0, 80)).mean(1)
-        # A sighting unlike all of the cohort still has the expected match of one vehicle, at its own distance.
-        least = 2 ** (-self.cohort.any(0).sum() / 2) / len(self.cohort) / 2
+    def bands(self, centred: Embeddings) -> Bands:
+        both = _projected(centred, self.basis)
+        coarse, fine, rarity = both[:, :COARSE].copy(), both[:, COARSE:], self._rarity(both)
+        # Both bands' log-odds against the whole cohort, as one matrix product.
+        likeness = float(self.likeness.mean())
+        weights = np.r_[np.ones(COARSE), np.full(fine.shape[1], self.freedom * likeness)].astype(np.float32)
+        log_odds = both @ (self.cohort * weights).T
+        log_odds += self._rarity(self.cohort) - _half_squares(self.cohort) + fine_log_odds(0.0, likeness, self.freedom)
+        log_odds += (rarity - _half_squares(both) - TWIN_FROM)[:, None]
+        twins = np.log1p(log_odds.clip(0, TWIN_UNTIL - TWIN_FROM, log_odds).sum(1) / (TWIN_UNTIL - TWIN_FROM))
         scales = np.abs(fine).max(1) / np.float32(127) + np.float32(1e-12)
-        rarity = (-0.5 * np.log(near + least)).astype(np.float32)
-        return coarse, rarity, np.rint(fine / scales[:, None]).astype(np.int8), scales
+        return coarse, rarity, twins, np.rint(fine / scales[:, None]).astype(np.int8), scales
+
+    def looks(self, bands: Bands, views: Indices) -> Looks:
+        return Looks(*bands, views, self.likeness, self.freedom, self.curves, self.twin_cost)
+
+    def _rarity(self, both: Singles) -> Singles:
+        cohort = self.cohort[:COARSE_COHORT, :COARSE]
+        near = both[:, :COARSE] @ cohort.T - _half_squares(cohort) - _half_squares(both)[:, None]
+        # A sighting unlike all of the cohort is given half of one usual match.
+        least = 2 ** (-int(cohort.any(0).sum()) / 2) / len(cohort) / 2
+        return -0.5 * np.log(np.exp(near.clip(-40, 0, near), near).mean(1) + least)
+
+
+def _projected(centred: Embeddings, basis: Singles) -> Singles:
+    both = centred @ basis
+    both[:, COARSE:] = unit_rows(both[:, COARSE:])
+    return both
+
+
+def _half_squares(both: Singles) -> Singles:
+    return np.einsum("ij,ij->i", both[:, :COARSE], both[:, :COARSE]) / 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,23 +135,24 @@ def learn_appearance(examples: Examples) -> Appearance:
     centred, weights, rng = examples.centred, examples.weights, np.random.default_rng(0)
     earlier, later = np.arange(2 * len(weights)).reshape(2, -1)
     basis = _basis(centred, earlier, later, weights)
-    cohort = rng.choice(centred, min(COHORT, len(centred)), replace=False) @ basis[:, :COARSE]
-    learned = replace(Appearance.unlearned(len(basis)), basis=basis, cohort=cohort, links=float(weights.sum()))
-    looks = Looks(*learned.bands(centred), examples.views, learned.likeness, learned.freedom, learned.curves)
-
-    first, second = rng.integers(len(centred), size=(2, 10_000))
-    cosines = compare(looks, first, second)[1]
-    freedom = 1 / max(float(np.mean(cosines**2 * (cosines < 0.99))), 1e-4)
-    coarse, cosines = compare(looks, earlier, later)
+    both = _projected(centred, basis)
+    first, second = both[rng.integers(len(both), size=(2, SAMPLE)), COARSE:]
+    chance = np.einsum("ij,ij->i", first, second)
+    freedom = 1 / max(float(np.mean(chance**2 * (chance < 0.99))), 1e-4)
+    cosines = np.einsum("ij,ij->i", both[earlier, COARSE:], both[later, COARSE:])
     likeness = _likeness(examples.views[earlier], examples.views[later], cosines, weights, freedom)
+    cohort = rng.choice(both, min(COHORT, len(both)), replace=False)
+    learned = Appearance(basis, cohort, likeness, freedom, USUAL_CURVES, links=float(weights.sum()))
     if learned.links < LINKS_FOR_COARSE:
-        return replace(learned, likeness=likeness, freedom=freedom)
+        return learned
 
+    looks = learned.looks(learned.bands(centred), examples.views)
     strangers = np.concatenate([np.roll(earlier, 2 + 3 * turn) for turn in range(STRANGERS_PER_LINK)])
     first, second = np.r_[earlier, strangers], np.tile(later, STRANGERS_PER_LINK + 1)
     coarse, cosines = compare(looks, first, second)
     fine = fine_log_odds(cosines, likeness[examples.views[first], examples.views[second]], freedom)
-    return replace(learned, likeness=likeness, freedom=freedom, curves=_curves(coarse, fine, weights))
+    curves, twin_cost = _calibration(coarse, fine, looks.twins[first] + looks.twins[second], weights)
+    return replace(learned, curves=curves, twin_cost=twin_cost)
 
 
 def _basis(centred: Embeddings, earlier: Indices, later: Indices, weights: Floats) -> Singles:
@@ -141,7 +171,9 @@ def _basis(centred: Embeddings, earlier: Indices, later: Indices, weights: Float
     trust = links / (links + 4 * length)
     worth = _worth(trust * correlations + (1 - trust) * max(np.median(correlations), 0.1))
     worth[coarse] = 0
-    basis[:, COARSE:] = directions * np.sqrt(worth / (variances + variances.mean() * (0.3 + 10 * length / count)))
+    basis[:, COARSE:] = directions * np.sqrt(
+        worth / (variances + variances.mean() * (LEAST_SHRINKAGE + SHRINKAGE * length / count))
+    )
     return basis
 
 
@@ -166,16 +198,16 @@ def _likeness(earlier: Indices, later: Indices, cosines: Floats, weights: Floats
     return likeness.clip(0.01, 0.9)
 
 
-def _curves(coarse: Floats, fine: Floats, weights: Floats) -> Floats:
-    """Logistic regression of links, which come first, against strangers, on each band's log-odds between knots.
+def _calibration(coarse: Floats, fine: Floats, twins: Singles, weights: Floats) -> tuple[Floats, float]:
+    """Logistic regression of links, which come first, against strangers, on the twins and each band's log-odds.
 
     No slope may pass 1. Links are chosen by their looks, so a curve that was free to steepen would feed on itself.
     """
     ramps = [np.clip((band[:, None] - KNOTS[:-1]) / KNOT_STEP, 0, 1) for band in (coarse, fine)]
-    features = np.c_[np.ones(len(fine)), *ramps].astype(np.float32)
-    usual = np.r_[USUAL_CURVES[:, 0].sum(), np.diff(USUAL_CURVES).ravel()]
+    features = np.c_[np.ones(len(fine)), -twins, *ramps].astype(np.float32)
+    usual = np.r_[USUAL_CURVES[:, 0].sum(), 0, np.diff(USUAL_CURVES).ravel()]
     stiffness = np.r_[1e-3, np.full(len(usual) - 1, CURVE_STIFFNESS)]
-    bounds = np.r_[[[-np.inf, np.inf]], np.tile([MIN_SLOPE * KNOT_STEP, KNOT_STEP], (len(usual) - 1, 1))].T
+    bounds = np.r_[[[-np.inf, np.inf], [0, 1]], np.tile([MIN_SLOPE * KNOT_STEP, KNOT_STEP], (len(usual) - 2, 1))].T
     is_link, weights, rises = np.arange(len(fine)) < len(weights), np.tile(weights, STRANGERS_PER_LINK + 1), usual
     for _ in range(NEWTON_STEPS):
         chances = expit(features @ rises.astype(np.float32) - np.log(STRANGERS_PER_LINK))
@@ -183,7 +215,7 @@ def _curves(coarse: Floats, fine: Floats, weights: Floats) -> Floats:
         bends = (weights * (chances * (1 - chances) + 0.01)).astype(np.float32)
         root = np.linalg.cholesky(features.T * bends @ features + np.diag(stiffness + 0.1))
         rises = lsq_linear(root.T, root.T @ rises - np.linalg.solve(root, slope), bounds, "bvls").x
-    curves = np.c_[np.zeros(2), rises[1:].reshape(2, -1).cumsum(1)]
+    curves = np.c_[np.zeros(2), rises[2:].reshape(2, -1).cumsum(1)]
     # Only the curves' sum matters. The fine band's is put through zero, and the coarse band's takes the rest.
     at_zero = np.interp(0, KNOTS, curves[1])
-    return curves + np.array([[rises[0] + at_zero], [-at_zero]])
+    return curves + np.array([[rises[0] + at_zero], [-at_zero]]), float(rises[1])

@@ -12,7 +12,7 @@ from topology.travel_time import histograms, quantiles_s
 MIN_LINKS = 3.0
 MIN_TURN_SHARE, MIN_BRIDGE_SHARE = 0.02, 0.0015
 SAME_TIME_SHARE, SAME_TIME_S = 0.3, 12.0
-USUAL_MISS_ODDS, MAX_MISS_ODDS, PRIOR_PASSES = 0.06, 0.6, 100.0
+MIN_MISS_ODDS, USUAL_MISS_ODDS, MAX_MISS_ODDS, PRIOR_PASSES = 0.02, 0.06, 0.6, 100.0
 DRAWS = 48
 _SHUFFLES = [np.random.default_rng(leg).permutation(DRAWS) for leg in range(2)]
 
@@ -103,4 +103,4 @@ def _miss_odds(routes: Routes, skips: Mask, keys: Indices, through: Floats, miss
     past = np.minimum(past, MAX_MISS_ODDS * seen)
     usual = (past.sum() + PRIOR_PASSES * USUAL_MISS_ODDS) / (seen.sum() + PRIOR_PASSES)
     past, seen = (np.bincount(missed_at[ways], each, cameras).astype(float) for each in (past, seen))
-    return (past + PRIOR_PASSES * usual) / (seen + PRIOR_PASSES)
+    return np.maximum((past + PRIOR_PASSES * usual) / (seen + PRIOR_PASSES), MIN_MISS_ODDS)

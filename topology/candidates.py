@@ -100,6 +100,8 @@ def _shortlists(
                 if coarse < UNLIKE_LOG_ODDS and timing + direction + MISLEADING_LOG_ODDS < max(scores[worst], -2.0):
                     continue
                 coarse, found = calibrated(looks.curves, 0, coarse), cosine(looks.fine, looks.scales, earlier, later)
+                twins = looks.twins[earlier] + looks.twins[later]
+                coarse -= looks.twin_cost * twins
                 expected = max(looks.likeness[looks.views[earlier], looks.views[later]] + ways.surplus[route], 0.01)
                 both = coarse + calibrated(looks.curves, 1, fine_log_odds(found, expected, looks.freedom))
                 both = max(both, MISLEADING_LOG_ODDS)
@@ -108,7 +110,7 @@ def _shortlists(
                     cue = cues[worst]
                     cue[Cue.LOOKS.value], cue[Cue.TIMING.value], cue[Cue.DIRECTION.value] = both, timing, direction
                     cue[Cue.COARSE.value], cue[Cue.SIGMAS.value] = coarse, found * root
-                    cue[Cue.EXPECTED_SIGMAS.value] = expected * root
+                    cue[Cue.EXPECTED_SIGMAS.value], cue[Cue.TWINS.value] = expected * root, twins
                     for place in range(arrival * SHORTLIST, (arrival + 1) * SHORTLIST):
                         if scores[place] < scores[worst]:
                             worst = place

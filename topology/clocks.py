@@ -7,16 +7,17 @@ import numpy as np
 from scipy.optimize import linprog
 from scipy.sparse import coo_array, eye_array, hstack
 
-from topology.arrays import Floats, Indices, Mask, matches
+from topology.arrays import Floats, Indices, Mask, matches, taken
 from topology.gates import ENTRY, EXIT, WAYS, Gates
 from topology.graph import Routes
 from topology.travel_time import MAX_OFFSET_S, quantiles_s
 
 MIN_LINKS = 12.0
-QUICK_SHARES, EARLIEST_SHARE = [0.05, 0.1, 0.2], 0.03
+QUICK_SHARES, SHAPE_SHARES = [0.05, 0.1, 0.2], [0.04, 0.3, 0.7, 0.96]
+BACKWARD_SKEW, DOUBT_ERRORS = -0.15, 1.3
 OPPOSITE_COSINE = -0.8
 LEAST_TRAVEL_S = 2.0
-AGREEMENT_COST, ORDER_COST = 0.15, 3.0
+AGREEMENT_COST, DOUBTFUL_ORDER_COST, ORDER_COST = 0.05, 0.5, 2.0
 """For each second by which a clock is moved, or a route runs backwards. A two-way road's error costs up to 1."""
 LEAST_ERROR_S, VERIFIED_SHARE = 0.5, 0.1
 
@@ -83,20 +84,36 @@ def verified_s(clocks: nx.DiGraph, source: str, target: str, measured_s: float) 
 def estimate_offsets(routes: Routes, direct: Mask, gates: Gates) -> Floats:
     """How far each clock is ahead. Absolute errors are minimised, so clocks stay put unless the traffic objects."""
     roads, cameras = witnesses(routes, direct, gates), len(gates.cameras)
-    used = np.flatnonzero(direct & (routes.links >= MIN_LINKS))
-    earliest_s = quantiles_s(routes.counts[used], [EARLIEST_SHARE])[:, 0] - LEAST_TRAVEL_S
-    if not len(roads.first) and (earliest_s >= 0).all():
+    ahead_s, trust = roads.ahead_s * (abs(roads.ahead_s) > roads.errors_s), 1 / (LEAST_ERROR_S + roads.errors_s / 2)
+    usual_error_s = float(np.quantile(abs(ahead_s), 0.75)) if len(ahead_s) else 0
+    earlier, later, limits_s, costs = map(
+        np.concatenate,
+        zip(
+            (roads.first, roads.second, ahead_s, trust),
+            (roads.second, roads.first, -ahead_s, trust),
+            _order(taken(routes, direct & (routes.links >= MIN_LINKS)), usual_error_s),
+            strict=True,
+        ),
+    )
+    if (limits_s >= 0).all():
         return np.zeros(cameras)
     # Each row says: offset[later] - offset[earlier] <= limit, or else pay for the excess.
-    earlier = np.r_[roads.first, roads.second, routes.sources[used] // WAYS]
-    later = np.r_[roads.second, roads.first, routes.targets[used] // WAYS]
-    ahead_s = roads.ahead_s * (abs(roads.ahead_s) > roads.errors_s)
-    trust = 1 / (LEAST_ERROR_S + roads.errors_s / 2)
     rows = np.arange(len(later))
     ahead = coo_array((np.repeat([1, -1], len(rows)), (np.r_[rows, rows], np.r_[later, earlier])), (len(rows), cameras))
-    solution = linprog(
-        np.r_[np.full(2 * cameras, AGREEMENT_COST), trust, trust, np.full(len(used), ORDER_COST)],
-        hstack([ahead, -ahead, -eye_array(len(rows))]),
-        np.r_[ahead_s, -ahead_s, earliest_s],
-    ).x
+    costs = np.r_[np.full(2 * cameras, AGREEMENT_COST), costs]
+    solution = linprog(costs, hstack([ahead, -ahead, -eye_array(len(rows))]), limits_s).x
     return (solution[:cameras] - solution[cameras : 2 * cameras]).clip(-MAX_OFFSET_S, MAX_OFFSET_S)
+
+
+def _order(routes: Routes, usual_error_s: float) -> tuple[Indices, Indices, Floats, Floats]:
+    """Which camera of each route comes first, by at most how much the second can be ahead, and how sure that is.
+
+    Wrong clocks can show a short route backwards. Its shape tells: vehicles straggle in late, and never early.
+    """
+    first_s, early_s, late_s, last_s = quantiles_s(routes.counts, SHAPE_SHARES).T
+    skew = (last_s - late_s - early_s + first_s) / (last_s - late_s + early_s - first_s)
+    doubtful = (skew < 0) & (late_s < DOUBT_ERRORS * usual_error_s)
+    ends = np.array([routes.sources, routes.targets]) // WAYS
+    earlier, later = np.where(backward := doubtful & (skew < BACKWARD_SKEW), ends[::-1], ends)
+    costs = np.where(doubtful, DOUBTFUL_ORDER_COST, ORDER_COST) * routes.links / (routes.links + 4 * MIN_LINKS)
+    return earlier, later, np.where(backward, -last_s, first_s) - LEAST_TRAVEL_S, costs

@@ -9,7 +9,7 @@ from topology.arrays import Indices, Singles
 
 
 class Cue(IntEnum):
-    """Columns. Those up to VERDICT are log-likelihood ratios, and add up to the pair's log-odds."""
+    """Columns. Those up to VERDICT are log-likelihood ratios."""
 
     LOOKS = 0
     TIMING = 1
@@ -27,15 +27,20 @@ class Cue(IntEnum):
     VERDICT = 7
     """The Path-LSTM's correction."""
     COARSE = 8
-    """The coarse band's part in LOOKS."""
+    """The part of LOOKS that isn't the fine band's."""
     SIGMAS = 9
     """The fine band's cosine, in standard deviations of chance."""
     EXPECTED_SIGMAS = 10
+    TWINS = 11
+    BETWEEN = 12
+    """The chance that the vehicle was seen between the two, so that this pair skips a camera which didn't miss it."""
 
 
-ADDED = slice(Cue.VERDICT + 1)
+_TEMPERED = {Cue.LOOKS: 0.85, Cue.BEHIND: 0.65, Cue.AHEAD: 0.65}
+WORTH = np.array([_TEMPERED.get(cue, cue <= Cue.VERDICT) for cue in Cue], np.float32)
+"""Multiplies cues into log-odds. Looks count for less than they claim, as one model matches all along a path."""
 _GROUPS = ([Cue.LOOKS], [Cue.TIMING, Cue.PLATOON], [Cue.DIRECTION, Cue.ORIGIN], [Cue.BEHIND, Cue.AHEAD, Cue.VERDICT])
-INTO_REASONS = np.array([[cue in group for group in _GROUPS] for cue in Cue], float)
+INTO_REASONS = np.array([[cue in group for group in _GROUPS] for cue in Cue], float) * WORTH[:, None]
 """Multiplies cues into a link's four reasons: looks, timing, direction and path."""
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from topology.arrays import Floats, Indices, Mask, Singles, taken
 from topology.candidates import MIN_RETURN_S
 from topology.gates import WAYS, Gates
-from topology.graph import GATE_BITS, route_keys
+from topology.graph import GATE_BITS, Routes, route_keys
 from topology.hints import Hint
 from topology.loose_ends import LooseEnds
 from topology.neighbours import Lead, leads, neighbours
-from topology.travel_time import BIN_OF_TICK, BINS, EDGES_S, MAX_OFFSET_S, TICKS_PER_S, quantiles_s
+from topology.travel_time import BIN_OF_TICK, BINS, MAX_OFFSET_S, TICKS_PER_S, bins_of, quantiles_s
 from topology.window import Window
 
 SAMPLE_PER_GATE = 200
@@ -21,7 +21,8 @@ CELL = 2
 """Delays are tallied in cells of this many bins."""
 CELLS = -(-BINS // CELL)
 WIDTHS_CELLS = (2, 5, 11)
-MIN_SIGMAS = 6.0
+MIN_SIGMAS, SIGMAS_PER_DOUBLING = 6.0, 0.25
+"""The more exits are searched, the more chance peaks there are, so beyond one camera's worth the bar rises."""
 MIN_LINKS = 4.0
 # A pair's evidence is the square of how far, in standard deviations, its similarity is inside this range.
 EVIDENCE_FROM, EVIDENCE_UNTIL = 1.0, 3.5
@@ -39,37 +40,38 @@ class Guesses:
 
 
 def discover(
-    window: Window, ends: LooseEnds, gates: Gates, known: Indices, offsets_s: Floats, hints: list[Hint], budget: int
+    window: Window, ends: LooseEnds, gates: Gates, known: Routes, offsets_s: Floats, hints: list[Hint], budget: int
 ) -> Guesses:
-    """Each camera is compared with a bounded number of others. `known` are the keys of the routes so far."""
+    """Each camera is compared with a bounded number of others."""
     keys, counts = [], []
-    hinted = leads(hints, gates)
-    for camera, others in neighbours(window, ends, gates, known, hints, budget).items():
+    hinted, spread = leads(hints, gates, known), ends.spread()
+    for camera, others in neighbours(window, ends, gates, known, hinted, budget).items():
         for entries, departures in ends.searches(camera, others):
-            for source, target, guess in _search(window, ends, entries, departures, hinted.get(camera, [])):
+            for source, target, guess in _search(ends, spread, entries, departures, hinted.get(camera, [])):
                 keys.append(source << GATE_BITS | target)
                 counts.append(guess)
     guesses = Guesses(np.array(keys, np.intp), np.array(counts, np.float32).reshape(-1, BINS))
-    return taken(guesses, _forward(guesses, gates, known, offsets_s))
+    return taken(guesses, _forward(guesses, gates, known.keys, offsets_s))
 
 
 def _search(
-    window: Window, ends: LooseEnds, entries: list[Indices], departures: Indices, hinted: list[Lead]
+    ends: LooseEnds, spread: float, entries: list[Indices], departures: Indices, hinted: list[Lead]
 ) -> Iterator[tuple[int, int, Floats]]:
     """`entries` has the rows to look at for each entry of one camera. `departures` are grouped by exit."""
+    window = ends.window
     exits, starts = np.unique(window.exits[departures], return_index=True)
-    starts, departed = np.r_[starts, len(departures)], ends.vectors(departures)
+    starts, departed = np.r_[starts, len(departures)], ends.leaving(departures)
+    least_s = np.where(exits // WAYS == window.entries[entries[0][0]] // WAYS, MIN_RETURN_S, -MAX_OFFSET_S)
+    needed = np.full((len(exits), CELLS), MIN_SIGMAS + SIGMAS_PER_DOUBLING * np.log2(max(len(exits) / WAYS, 1)))
+    for lead in hinted:
+        first, last = bins_of(np.array([lead.least_s, lead.most_s])) // CELL
+        for place in np.flatnonzero((exits[:, None] == lead.exits).any(1)).tolist():
+            needed[place, first : last + 1] = np.minimum(needed[place, first : last + 1], lead.sigmas)
     for rows in entries:
         target, sample = int(window.entries[rows[0]]), rows[-SAMPLE_PER_GATE:]
-        least_s = np.where(exits // WAYS == target // WAYS, MIN_RETURN_S, -MAX_OFFSET_S)
-        sigmas = departed @ (ends.vectors(sample) / np.float32(ends.spread)).T
+        sigmas = departed @ (ends.arriving(sample) / spread).T
+        sigmas[ends.journeys[departures, None] == ends.journeys[sample]] = 0
         tally = _tally(sigmas, window.ends_s[departures], window.ends_s[sample], starts, least_s)
-        needed = np.full((len(exits), CELLS), MIN_SIGMAS)
-        for lead in hinted:
-            cells = np.ix_(
-                np.isin(exits, lead.exits), lead.covers(EDGES_S[:-1:CELL], np.r_[EDGES_S[CELL:-1:CELL], np.inf])
-            )
-            needed[cells] = np.minimum(needed[cells], lead.sigmas)
         links = _surplus(tally, needed) / EVIDENCE_PER_LINK * len(rows) / len(sample)
         for place in np.flatnonzero(links.sum(1) >= MIN_LINKS).tolist():
             most = MAX_SHARE * min(len(rows), starts[place + 1] - starts[place])

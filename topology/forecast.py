@@ -21,8 +21,8 @@ from topology.travel_time import (
 
 BRIDGE_DEPARTURES = 100.0
 """A bridge's own links count for as much as its parts' forecast once this many vehicles have left by its exit."""
-RECENT_LINKS, MAX_RECENT_SHARE = 25.0, 0.6
-MIN_UNLINKED_SHARE = 0.02
+RECENT_LINKS, MAX_RECENT_SHARE = 25.0, 0.4
+MIN_UNLINKED_SHARE = 0.05
 """However well a gate is linked, at least this share of journeys is expected to begin or end there."""
 MIN_SHARE_PER_S = 5e-6
 """Travel times that less of an exit's traffic takes aren't searched."""

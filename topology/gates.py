@@ -48,6 +48,10 @@ class Gates:
         """For each entry."""
         return np.arange(len(self)) // WAYS * WAYS + self.crossings.argmax(1)
 
+    def usual_entries(self) -> Indices:
+        """For each exit."""
+        return np.arange(len(self)) // WAYS * WAYS + self.crossings.reshape(-1, WAYS, WAYS).argmax(1).ravel()
+
     def passes(self) -> Floats:
         """For each camera."""
         return self.crossings.reshape(-1, WAYS * WAYS).sum(1)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from topology.arrays import Floats, Indices, Mask, Singles, joined, taken
-from topology.gates import WAYS
-from topology.travel_time import BINS, CENTRES_S
+from topology.gates import WAYS, Gates
+from topology.travel_time import BINS, CENTRES_S, ZERO_BIN
 
 GATE_BITS = 20
 MEMORY_DEPARTURES = 3000.0
@@ -66,6 +66,15 @@ class Routes:
         if not len(new := np.setdiff1d(keys, self.keys)):
             return self
         routes = joined(self, Routes.unused(new))
+        return taken(routes, np.argsort(routes.keys))
+
+    def turned_round(self, backward: Mask, gates: Gates) -> "Routes":
+        """With those routes led the other way, at minus their times."""
+        old, exits, entries = taken(self, backward), gates.usual_exits(), gates.usual_entries()
+        keys, places = np.unique(route_keys(exits[old.targets], entries[old.sources]), return_index=True)
+        new = replace(Routes.unused(keys), departures=old.arrivals[places], arrivals=old.departures[places])
+        new.counts[:, : 2 * ZERO_BIN] = old.counts[places, 2 * ZERO_BIN - 1 :: -1]
+        routes = joined(taken(self, ~backward & ~np.isin(self.keys, keys)), new)
         return taken(routes, np.argsort(routes.keys))
 
     def plus(self, more: "Routes", learning: Mask, elapsed_s: float) -> "Routes":

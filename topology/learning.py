@@ -30,6 +30,8 @@ SKIP_SHARE = 0.05
 """A newly found route that two others cover starts with this share of its evidence, so that no camera is skipped."""
 SURE = 0.8
 MIN_SHARE = 0.002
+VAGUE_S, MIN_SURE_SHARE = 250.0, 0.35
+"""A route with no sharp time and few sure links is only pairing off look-alikes that had no other partner."""
 ENOUGH_LINKS = 1500.0
 """An appearance that was learned from more isn't given up for one learned from fewer."""
 
@@ -87,9 +89,9 @@ class Knowledge:
         earlier, later, by_route = pairs.earlier[best], pairs.later[best], pairs.routes[best]
         window.previous[later], window.confidence[later], window.cues[later] = earlier, weights[best], pairs.cues[best]
 
-        counts = histograms(
-            pairs.routes, window.ends_s[pairs.later] - window.ends_s[pairs.earlier], weights, len(routes)
-        )
+        # A hop past a camera that saw the vehicle would otherwise teach the graph to expect more of the same.
+        gaps_s = window.ends_s[pairs.later] - window.ends_s[pairs.earlier]
+        counts = histograms(pairs.routes, gaps_s, weights * (1 - pairs.cues[:, Cue.BETWEEN]), len(routes))
         unseen = histograms(
             by_route, window.starts_s[later] - window.ends_s[earlier], (weights[best] > SURE).astype(float), len(routes)
         )
@@ -112,7 +114,7 @@ class Knowledge:
             forecast, routes=Routes.unused(forecast.routes.keys), learning=np.ones(len(forecast.routes), bool)
         )
         self.count(trial, blank, weighed, trial.undecided, 0)
-        self.routes = replace(self.routes, recent=np.zeros_like(self.routes.recent))
+        self.routes, trial.undecided = replace(self.routes, recent=np.zeros_like(self.routes.recent)), ~trial.undecided
         return trial
 
     def learn_looks(self, window: Window) -> None:
@@ -124,8 +126,8 @@ class Knowledge:
 
     def find_routes(self, window: Window, hints: list[Hint], budget: int) -> bool:
         """Whether it found any."""
-        ends = LooseEnds.of(window, len(self.gates), self.appearance.freedom)
-        used = self.routes.keys[self.routes.links >= MIN_LINKS]
+        ends = LooseEnds.of(window, self.gates.crossings.sum(1), self.appearance.freedom)
+        used = taken(self.routes, self.routes.links >= MIN_LINKS)
         guesses = discover(window, ends, self.gates, used, self.offsets_s, hints, budget)
         routes = self.routes.including(guesses.keys)
         places, counts = np.searchsorted(routes.keys, guesses.keys), np.zeros_like(routes.counts)
@@ -142,13 +144,16 @@ class Knowledge:
         return bool(len(places))
 
     def tidy(self) -> None:
-        """Set the clocks, and drop the routes that traffic has left, or that those clocks show to run backwards."""
+        """Set the clocks, turn round the routes that they show to run backwards, and drop those that are unused."""
         forecast = self.forecast()
         routes = forecast.routes
         self.offsets_s = estimate_offsets(routes, forecast.direct, self.gates)
-        backward = quantiles_s(routes.counts, [0.1, 0.9]).mean(1) - routes.shifts_s(self.offsets_s) < BACKWARD_S
-        used = (routes.links >= np.maximum(MIN_LINKS, MIN_SHARE * routes.departures)) & ~backward
-        self.routes = taken(routes, used | forecast.bridged)
+        first_s, last_s = quantiles_s(routes.counts, [0.1, 0.9]).T - routes.shifts_s(self.offsets_s)
+        vague = (last_s - first_s > VAGUE_S) & (routes.unseen.sum(1) < MIN_SURE_SHARE * routes.links)
+        used = routes.links >= np.maximum(MIN_LINKS, MIN_SHARE * routes.departures)
+        backward = (first_s + last_s) / 2 < BACKWARD_S
+        kept = ~vague & np.where(backward, used & forecast.direct, used | forecast.bridged)
+        self.routes = taken(routes, kept).turned_round(backward[kept], self.gates)
 
     def _passes(self, window: Window, rows: Mask, routes: Routes) -> Floats:
         sides = ((window.exits, routes.sources), (window.entries, routes.targets))

@@ -9,7 +9,7 @@ from topology.assignment import assign
 from topology.cues import INTO_REASONS
 from topology.hints import Hint
 from topology.journey import Link
-from topology.learning import Knowledge
+from topology.learning import ENOUGH_LINKS, Knowledge
 from topology.parts import Part
 from topology.sighting import Sighting
 from topology.travel_time import MAX_TRAVEL_S
@@ -21,7 +21,8 @@ LESSON_PER_CAMERA, MAX_LESSON_S = 300, 6 * 3600.0
 STUDY_GROWTH = 1.5
 SMALL_LESSON = 4000
 """One that is cheap enough to go over twice."""
-REVIEW_S, REVIEW_GROWTH = 240.0, 0.2
+WARM_UP_S, SETTLED_GROWTH = 600.0, 1.2
+REVIEW_S, REVIEW_GROWTH, REVIEWS_PER_LOOK = 240.0, 0.2, 3
 YOUNG_BUDGET, GROWN_BUDGET = 12_000_000, 1_500_000
 """Of pairs of gates whose sketches are compared in one search for routes."""
 
@@ -49,6 +50,9 @@ class Linker:
     now_s: float = 0.0
     reviewed_s: float = 0.0
     unreviewed: int = 0
+    reviews: int = 0
+    settled: bool = True
+    """False while each study still finds many new routes."""
 
     def advance(self, arrivals: list[Sighting], now_s: float, method: Method, *, last: bool = False) -> list[Link]:
         """Admit the arrivals, and give the links of the sightings whose delay is over, or of all if it is the last."""
@@ -84,7 +88,9 @@ class Linker:
             self._study(window, method)
             self.young = not full
         elif abs(self.now_s - self.reviewed_s) >= REVIEW_S and self.unreviewed >= REVIEW_GROWTH * len(window):
-            known.learn_looks(window)
+            self.reviews += 1
+            if self.reviews % REVIEWS_PER_LOOK == 1 or known.appearance.links < ENOUGH_LINKS:
+                known.learn_looks(window)
             known.find_routes(window, method.hints, GROWN_BUDGET)
             known.tidy()
         else:
@@ -92,7 +98,7 @@ class Linker:
         self.reviewed_s, self.unreviewed = self.now_s, 0
 
     def _study(self, window: Window, method: Method) -> None:
-        known = self.knowledge
+        known, routes = self.knowledge, len(self.knowledge.routes)
         for _ in range(2 if len(window) < SMALL_LESSON else 1):
             trial = known.recount(window, method.without) if known.routes else window
             known.learn_looks(trial)
@@ -100,12 +106,14 @@ class Linker:
                 break
             known.recount(window, method.without)
         known.tidy()
+        self.settled = len(known.routes) < SETTLED_GROWTH * routes
 
     def _decide(self, window: Window, until_s: float, elapsed_s: float, method: Method) -> list[Link]:
-        """While no route is known, nothing is decided, so the vehicles that reveal the first are linked too."""
+        """A cold start waits for its routes, so that the vehicles which reveal them are linked too."""
         times_s = window.ends_s - self.knowledge.offsets_s[window.cameras]
         due = window.undecided & (times_s <= until_s)
-        if not due.any() or not self.knowledge.routes:
+        warming_up = self.young and not self.settled and until_s - window.ends_s.min() < WARM_UP_S
+        if warming_up or not due.any() or not self.knowledge.routes:
             return []
         forecast, weighed = self.knowledge.weigh(window, method.judge, method.without, window.ends_s[due].min())
         self.knowledge.count(window, forecast, weighed, due, elapsed_s)

@@ -1,6 +1,6 @@
 """How much likelier two sightings' looks are for one vehicle than for two, given a site's `Appearance`."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numba
 import numpy as np
@@ -15,6 +15,8 @@ KNOTS = np.arange(-12.0, 30.1, KNOT_STEP)
 MISLEADING_LOG_ODDS = -4.6
 """Looks never count for less, as one crop in a hundred may show the wrong vehicle."""
 
+Number = TypeVar("Number", float, Floats)
+
 
 class Looks(NamedTuple):
     """Sightings' embeddings in two bands, and what is needed to compare them. Compiled loops take it whole."""
@@ -23,6 +25,8 @@ class Looks(NamedTuple):
     """In units of the noise between two sightings of one vehicle."""
     rarity: Singles
     """Half the log-odds of an exact match of the coarse band: small for a white car, large for a green van."""
+    twins: Singles
+    """The log of one more than the number in the site's cohort that could pass for it, as taxis do for a taxi."""
     fine: NDArray[np.int8]
     scales: Singles
     """What gives each row of `fine` unit length."""
@@ -33,6 +37,7 @@ class Looks(NamedTuple):
     """One over the variance of that cosine, for two."""
     curves: Floats
     """(Coarse, fine) x KNOTS: the log-odds that this site has shown each band's own to be worth."""
+    twin_cost: float
 
 
 @numba.njit(inline="always", fastmath=True)
@@ -69,7 +74,18 @@ def compare(looks: Looks, first: Indices, second: Indices) -> Floats:
     return found
 
 
-@numba.vectorize(cache=True, fastmath=True)
-def fine_log_odds(cosine: float, likeness: float, freedom: float) -> float:
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def looks_log_odds(looks: Looks, first: Indices, second: Indices) -> Floats:
+    coarse, cosines = compare(looks, first, second)
+    for pair in range(len(first)):
+        one, other = first[pair], second[pair]
+        fine = fine_log_odds(cosines[pair], looks.likeness[looks.views[one], looks.views[other]], looks.freedom)
+        coarse[pair] = calibrated(looks.curves, 0, coarse[pair]) + calibrated(looks.curves, 1, fine)
+        coarse[pair] -= looks.twin_cost * (looks.twins[one] + looks.twins[other])
+    return coarse
+
+
+@numba.extending.register_jitable
+def fine_log_odds(cosine: Number, likeness: Number, freedom: float) -> Number:
     """The cosine is taken to be normal, about `likeness` for one vehicle and about zero for two."""
     return freedom * likeness * (cosine - likeness / 2)

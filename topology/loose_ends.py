@@ -3,26 +3,33 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numba
 import numpy as np
+from numpy.typing import NDArray
 
-from topology.arrays import Indices, Mask, Singles, unit_rows
-from topology.assignment import MIN_CONFIDENCE
+from topology.arrays import Floats, Indices, Mask, Singles, unit_rows
 from topology.gates import WAYS
+from topology.looks import COARSE
 from topology.window import NO_ROW, Window
 
 MIN_ROWS = 4
-COARSE_WEIGHT = 2.5
+EXPLAINED = 0.7
+"""A less confident link may stand in for a route that is not yet known."""
+COARSE_WEIGHT = 1.5
 """A direction of the coarse band counts for this many of the fine band."""
+SIGHTINGS_PER_VECTOR = 4
 STRANGER_SHARE = 0.5
-"""An entry is a stranger if more of its sightings than this are linked to nothing."""
+"""An entry is a stranger if more of all its sightings than this are in the window, and linked to nothing."""
 
 
 @dataclass(frozen=True, slots=True)
 class LooseEnds:
     window: Window
+    before: Indices
+    after: Indices
+    """Each row's neighbours in its journey."""
+    journeys: Indices
     coarse_scale: float
-    spread: float
-    """The standard deviation of the product of two unrelated `vectors`."""
     beginnings: list[Indices]
     """For each entry, the rows that follow nothing."""
     endings: list[Indices]
@@ -32,30 +39,46 @@ class LooseEnds:
     strangers: Mask
 
     @classmethod
-    def of(cls, window: Window, gates: int, freedom: float) -> "LooseEnds":
-        follows = (window.confidence > MIN_CONFIDENCE) & (window.previous != NO_ROW)
-        followed = np.zeros(len(window), bool)
-        followed[window.previous[follows]] = True
+    def of(cls, window: Window, passes: Floats, freedom: float) -> "LooseEnds":
+        """`passes` is the number of vehicles that have ever used each entry."""
+        gates, rows, after = len(passes), np.arange(len(window)), np.full(len(window), NO_ROW)
+        before = np.where(window.confidence > EXPLAINED, window.previous, NO_ROW)
+        after[before[before != NO_ROW]] = rows[before != NO_ROW]
+        journeys = np.where(before == NO_ROW, rows, before)
+        for _ in range(SIGHTINGS_PER_VECTOR):
+            journeys = journeys[journeys]
         # Once some rows have been weighed, those that haven't been say nothing.
-        follows |= window.undecided & ~window.undecided.all()
-        alone = np.bincount(window.entries, ~follows & ~followed, gates)
+        unweighed = window.undecided & ~window.undecided.all()
+        begins, ends = (before == NO_ROW) & ~unweighed, after == NO_ROW
+        alone, unknown = (np.bincount(window.entries, each, gates) for each in (begins & ends, unweighed))
         coarse = window.coarse[:: len(window) // 1000 + 1]
         scale = float(np.sqrt(COARSE_WEIGHT / freedom * coarse.any(0).sum() / ((coarse**2).sum(1).mean() + 1e-9)))
-        first, second = np.random.default_rng(0).integers(len(window), size=(2, 3000))
-        products = (_vectors(window, first, scale) * _vectors(window, second, scale)).sum(1)
         return cls(
             window,
+            before,
+            after,
+            journeys,
             scale,
-            max(float(np.sqrt(np.mean(products**2 * (first != second)))), 1e-3),
-            _grouped(np.flatnonzero(~follows), window.entries, gates, 1),
-            _grouped(np.flatnonzero(~followed), window.exits, gates, WAYS),
-            _grouped(np.arange(len(window)), window.exits, gates, WAYS),
-            alone > STRANGER_SHARE * np.bincount(window.entries, ~window.undecided | window.undecided.all(), gates),
+            _grouped(rows[begins], window.entries, gates, 1),
+            _grouped(rows[ends], window.exits, gates, WAYS),
+            _grouped(rows, window.exits, gates, WAYS),
+            alone > STRANGER_SHARE * (passes - unknown),
         )
 
-    def vectors(self, rows: Indices) -> Singles:
-        """Both bands in one, so that a matrix product compares many sightings."""
-        return _vectors(self.window, rows, self.coarse_scale)
+    def leaving(self, rows: Indices) -> Singles:
+        """Unit vectors of both bands, averaged over the journey so far, which leaves what shows from every side."""
+        return self._vectors(rows, self.before)
+
+    def arriving(self, rows: Indices) -> Singles:
+        """The same, over the journey onward."""
+        return self._vectors(rows, self.after)
+
+    def spread(self) -> float:
+        """The standard deviation of the product of two unrelated vectors."""
+        rng, groups = np.random.default_rng(0), (self.endings, self.beginnings)
+        first, second = (rng.choice(np.r_[0, *group], 3000) for group in groups)
+        products = np.einsum("ij,ij->i", self.leaving(first), self.arriving(second))
+        return max(float(np.sqrt(np.mean(products**2 * (self.journeys[first] != self.journeys[second])))), 1e-3)
 
     def searches(self, camera: int, others: list[int]) -> Iterator[tuple[list[Indices], Indices]]:
         """Entries' rows, and departures to compare them with. A stranger may stand in the middle of a known route."""
@@ -66,12 +89,29 @@ class LooseEnds:
                 if len(rows):
                     yield chosen, rows
 
-
-def _vectors(window: Window, rows: Indices, coarse_scale: float) -> Singles:
-    fine = window.fine[rows] * window.scales[rows, None]
-    return unit_rows(np.concatenate([fine, window.coarse[rows] * np.float32(coarse_scale)], 1))
+    def _vectors(self, rows: Indices, onward: Indices) -> Singles:
+        window = self.window
+        return unit_rows(_sums(window.coarse, self.coarse_scale, window.fine, window.scales, rows, onward))
 
 
 def _grouped(rows: Indices, gates: Indices, count: int, per_group: int) -> list[Indices]:
     rows = rows[np.argsort(gates[rows], kind="stable")]
     return np.split(rows, np.searchsorted(gates[rows], np.arange(per_group, count, per_group)))
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _sums(
+    coarse: Singles, coarse_scale: float, fine: NDArray[np.int8], scales: Singles, rows: Indices, onward: Indices
+) -> Singles:
+    """Each row's own coarse band, which averaging would only make louder, and the sum of the fine bands."""
+    sums = np.zeros((len(rows), COARSE + fine.shape[1]), np.float32)
+    for place in range(len(rows)):
+        row, count = rows[place], 0
+        while row != NO_ROW and count < SIGHTINGS_PER_VECTOR:
+            scale = scales[row]
+            for column in range(fine.shape[1]):
+                sums[place, COARSE + column] += scale * np.float32(fine[row, column])
+            row, count = onward[row], count + 1
+        for column in range(COARSE):
+            sums[place, column] = coarse[rows[place], column] * coarse_scale * np.sqrt(count)
+    return sums

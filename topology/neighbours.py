@@ -3,24 +3,27 @@
 import cmath
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain, islice
 
 import networkx as nx
 import numpy as np
 
-from topology.arrays import Floats, Indices, Mask, Singles, sums_by, unit_rows
+from topology.arrays import Indices, Singles, sums_by, taken, unit_rows
 from topology.gates import EXIT, WAYS, Gates
-from topology.graph import GATE_BITS
+from topology.graph import Routes
 from topology.hints import Hint, KnownRoute, Place
 from topology.loose_ends import MIN_ROWS, LooseEnds
+from topology.travel_time import quantiles_s
 from topology.window import Window
 
 NEIGHBOURS = 40
 """A camera is compared with at most this many."""
 BY_SKETCH, BY_PLACE = 12, 8
 SLOT_S, SLOTS, LAGS = 30.0, 16, 6
-KNOWN_SIGMAS, FACING_SIGMAS, NEAR_SIGMAS = 2.5, 4.0, 5.0
+KNOWN_SIGMAS, SIBLING_SIGMAS, FACING_SIGMAS, NEAR_SIGMAS = 2.5, 3.5, 4.0, 5.0
+SIBLING_LINKS = 15.0
 FASTEST_M_PER_S, SLOWEST_M_PER_S, WAITING_S = 40.0, 4.0, 90.0
 
 
@@ -33,11 +36,8 @@ class Lead:
     most_s: float
     sigmas: float
 
-    def covers(self, from_s: Floats, until_s: Floats) -> Mask:
-        return (until_s > self.least_s) & (from_s < self.most_s)
 
-
-def leads(hints: list[Hint], gates: Gates) -> dict[int, list[Lead]]:
+def leads(hints: list[Hint], gates: Gates, known: Routes) -> dict[int, list[Lead]]:
     """For each camera, those of routes into it."""
     found, numbers = defaultdict(list), gates.cameras
     for hint in hints:
@@ -54,20 +54,26 @@ def leads(hints: list[Hint], gates: Gates) -> dict[int, list[Lead]]:
             found[numbers[target.camera]].append(
                 Lead(exits[(on_map * way.conjugate()).real > 0], *span_s, FACING_SIGMAS)
             )
+    # Vehicles that turn differently at either end share the road between, and so its travel times.
+    busy = taken(known, known.links >= SIBLING_LINKS)
+    spans_s = quantiles_s(busy.counts, [0.05, 0.9]).tolist()
+    for source, target, (least_s, most_s) in zip(
+        busy.sources // WAYS, (busy.targets // WAYS).tolist(), spans_s, strict=True
+    ):
+        found[target].append(Lead(source * WAYS + np.arange(WAYS), least_s, most_s, SIBLING_SIGMAS))
     return found
 
 
 def neighbours(
-    window: Window, ends: LooseEnds, gates: Gates, known: Indices, hints: list[Hint], budget: int
+    window: Window, ends: LooseEnds, gates: Gates, known: Routes, hinted: dict[int, list[Lead]], budget: int
 ) -> dict[int, list[int]]:
     """`budget` is the most pairs of gates whose sketches may be compared."""
     cameras = range(len(gates.cameras))
     if len(cameras) <= NEIGHBOURS:
         return {camera: list(cameras) for camera in cameras}
     network = nx.empty_graph(cameras)
-    sources, targets = divmod(known, 1 << GATE_BITS)
-    network.add_edges_from(zip((sources // WAYS).tolist(), (targets // WAYS).tolist(), strict=True))
-    hinted, sketched, found = leads(hints, gates), _sketched(window, ends, len(gates), budget), {}
+    network.add_edges_from(zip((known.sources // WAYS).tolist(), (known.targets // WAYS).tolist(), strict=True))
+    sketched, found = _sketched(window, ends, len(gates), budget), {}
     for camera in cameras:
         told = (int(lead.exits[0]) // WAYS for lead in hinted.get(camera, []) if len(lead.exits))
         near = islice((other for _, other in nx.bfs_edges(network, camera)), NEIGHBOURS)
@@ -84,8 +90,8 @@ def _nearest_places(hints: list[Hint], gates: Gates) -> list[tuple[Place, Place]
 
 def _sketched(window: Window, ends: LooseEnds, gates: int, budget: int) -> dict[int, list[int]]:
     """A gate's sketch is the sum of its looks in each slot of time. Those of linked gates correlate at some lag."""
-    exits, leaving = _sketches(window, ends, np.concatenate(ends.endings), window.exits, gates)
-    entries, arriving = _sketches(window, ends, np.concatenate(ends.beginnings), window.entries, gates)
+    exits, leaving = _sketches(window, ends.leaving, np.concatenate(ends.endings), window.exits, gates)
+    entries, arriving = _sketches(window, ends.arriving, np.concatenate(ends.beginnings), window.entries, gates)
     if not len(exits):
         return {}
     turn = np.random.default_rng(len(window)).random(len(entries)) - ends.strangers[entries]
@@ -104,11 +110,13 @@ def _sketched(window: Window, ends: LooseEnds, gates: int, budget: int) -> dict[
     return {camera: cameras[np.argsort(-scores)[:BY_SKETCH]].tolist() for camera, scores in found.items()}
 
 
-def _sketches(window: Window, ends: LooseEnds, rows: Indices, gate_of: Indices, gates: int) -> tuple[Indices, Singles]:
+def _sketches(
+    window: Window, vectors: Callable[[Indices], Singles], rows: Indices, gate_of: Indices, gates: int
+) -> tuple[Indices, Singles]:
     """The gates that have enough of those rows, and their sketches."""
     slots = SLOTS - 1 - ((window.ends_s.max() - window.ends_s[rows]) // SLOT_S).astype(np.intp)
     busy = np.bincount(gate_of[rows[slots >= 0]], minlength=gates) >= MIN_ROWS
     kept = (slots >= 0) & busy[gate_of[rows]]
     cells = (busy.cumsum() - 1)[gate_of[rows[kept]]] * SLOTS + slots[kept]
-    sums = sums_by(cells, ends.vectors(rows[kept]), int(busy.sum()) * SLOTS)
+    sums = sums_by(cells, vectors(rows[kept]), int(busy.sum()) * SLOTS)
     return np.flatnonzero(busy), unit_rows(sums.reshape(-1, SLOTS * sums.shape[1]))

@@ -13,8 +13,8 @@ NEIGHBOURS = 4
 """On each side."""
 NEAR_S = 8.0
 """A neighbour that set out this much earlier or later counts for half as much."""
-FORECAST_WEIGHT, MIN_FORECAST_SHARE = 0.25, 0.1
-SPREAD_S, SPREAD_PER_S_APART, SPREAD_SHARE = 1.2, 0.15, 0.03
+FORECAST_WEIGHT, MIN_FORECAST_SHARE = 0.6, 0.1
+SPREAD_S, SPREAD_PER_S_APART, SPREAD_SHARE = 1.0, 0.1, 0.015
 
 
 def platoon_log_odds(window: Window, forecast: Forecast, pairs: Pairs, known: Pairs, weights: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from topology.arrays import Floats, Indices, Singles, joined, matches, taken
 from topology.assignment import MIN_CONFIDENCE, link_probabilities
 from topology.candidates import candidates
-from topology.cues import ADDED, Cue, Pairs
+from topology.cues import WORTH, Cue, Pairs
 from topology.forecast import Forecast
 from topology.graph import route_keys
 from topology.looks import Looks, compare
@@ -16,6 +16,7 @@ from topology.origins import Origins
 from topology.parts import Part
 from topology.paths import HOPS, NO_HOP, Trails, likeliest_paths, path_log_odds
 from topology.platoons import platoon_log_odds
+from topology.skips import seen_between
 from topology.window import NO_ROW, Window
 
 Judge = Callable[[Singles, Indices], Floats]
@@ -24,7 +25,7 @@ Judge = Callable[[Singles, Indices], Floats]
 ROUNDS = 2
 UNLIKELY, WORTH_A_PATH = 1e-4, 0.1
 PLATOON_MEMORY_S = 120.0
-JUDGED_HOPS, STEP_WIDTH = 3, len(Cue) + 5
+JUDGED_HOPS, STEP_WIDTH = 3, len(Cue) + 6
 CUE_SCALE, MAX_VERDICT = 4.0, 5.0
 
 
@@ -43,6 +44,8 @@ def weigh(
     pairs = candidates(window, looks, forecast)
     if not pairs:
         return Weighed(pairs, np.zeros(0))
+    if Part.CHAIN not in without:
+        pairs.cues[:, Cue.BETWEEN] = seen_between(window, looks, forecast, pairs)
     probabilities, (linked, confidence) = _probabilities(pairs), _linked(window, forecast, pairs)
     for _ in range(ROUNDS):
         likely = probabilities > WORTH_A_PATH
@@ -66,7 +69,7 @@ def weigh(
 
 
 def _probabilities(pairs: Pairs) -> Floats:
-    return link_probabilities(pairs.earlier, pairs.later, np.einsum("ij->i", pairs.cues[:, ADDED]))
+    return link_probabilities(pairs.earlier, pairs.later, (pairs.cues @ WORTH).astype(float))
 
 
 def _linked(window: Window, forecast: Forecast, pairs: Pairs) -> tuple[Pairs, Floats]:
@@ -111,12 +114,12 @@ def _steps(
     """Each pair's proposed path, oldest hop first, and the pair itself last."""
     lengths = 1 + (behind.hops[:, : JUDGED_HOPS - 1] != NO_HOP).sum(1)
     steps = np.zeros((len(pairs), JUDGED_HOPS, STEP_WIDTH), np.float32)
-    route_facts = np.c_[~forecast.direct, np.log1p(forecast.routes.links) / CUE_SCALE]
+    route_facts = np.c_[~forecast.direct, np.log1p(forecast.routes.links) / CUE_SCALE, forecast.surplus_sigmas]
 
     def described(hops: Pairs, trust: Floats) -> Singles:
         own = np.zeros((len(hops), STEP_WIDTH), np.float32)
         own[:, : len(Cue)] = np.arcsinh(hops.cues / np.float32(CUE_SCALE))
-        own[:, Cue.VERDICT], own[:, len(Cue) : len(Cue) + 2] = trust, route_facts[hops.routes]
+        own[:, Cue.VERDICT], own[:, len(Cue) : len(Cue) + 3] = trust, route_facts[hops.routes]
         return own
 
     steps[np.arange(len(pairs)), lengths - 1] = described(pairs, np.full(len(pairs), -1.0))

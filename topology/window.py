@@ -15,7 +15,7 @@ NO_ROW = -1
 GATE_SPAN_S = 1e7
 """Longer than any window. Gate * GATE_SPAN_S + time sorts by gate, and then by time."""
 RATE_SPAN_S, MIN_RATE_SPAN_S = 300.0, 60.0
-BLOCK = 20_000
+BLOCK = 2000
 
 
 @dataclass(slots=True)
@@ -30,6 +30,7 @@ class Window:
     embeddings: NDArray[np.float16]
     coarse: Singles
     rarity: Singles
+    twins: Singles
     fine: NDArray[np.int8]
     scales: Singles
     undecided: Mask
@@ -65,14 +66,13 @@ class Window:
         return rest
 
     def looks(self, appearance: Appearance) -> Looks:
-        bands = (self.coarse, self.rarity, self.fine, self.scales)
-        return Looks(*bands, self.views, appearance.likeness, appearance.freedom, appearance.curves)
+        return appearance.looks((self.coarse, self.rarity, self.twins, self.fine, self.scales), self.views)
 
     def look_again(self, appearance: Appearance, means: Embeddings) -> None:
         for first in range(0, len(self), BLOCK):
             rows = slice(first, first + BLOCK)
             bands = appearance.bands(self.embeddings[rows].astype(np.float32) - means[self.exits[rows]])
-            self.coarse[rows], self.rarity[rows], self.fine[rows], self.scales[rows] = bands
+            self.coarse[rows], self.rarity[rows], self.twins[rows], self.fine[rows], self.scales[rows] = bands
 
     def examples(self, means: Embeddings) -> Examples:
         """An even sample of its likely links, and of other rows while those are few."""

@@ -32,6 +32,7 @@ class City:
 
 class Passage(NamedTuple):
     vehicle: int
+    is_bus: bool
     camera: int
     start_s: float
     end_s: float
@@ -44,7 +45,7 @@ def drive(city: City) -> list[Passage]:
     """Each street is a first-in-first-out queue, which its signal empties in platoons. In the order of `end_s`."""
     rng = np.random.default_rng([city.seed, 0])
     streets = _streets(city, rng)
-    trips = _trips(city, streets, rng)
+    trips, buses = _trips(city, streets, rng)
     for _, places in trips:
         for ends in pairwise(places):
             streets.edges[ends]["trips"] += 1
@@ -70,7 +71,15 @@ def drive(city: City) -> list[Passage]:
             half_s = CROSSING_M / 2 / street["speed"] * paces[vehicle]
             start_s = max(reached_s, left_s - 10) - half_s
             passages.append(
-                Passage(vehicle, cameras[here], start_s, left_s + half_s, street["heading"], onward["heading"])
+                Passage(
+                    vehicle,
+                    vehicle < buses,
+                    cameras[here],
+                    start_s,
+                    left_s + half_s,
+                    street["heading"],
+                    onward["heading"],
+                )
             )
         if step + 2 < len(trips[vehicle][1]):
             slowing = 6 if (here, after) in jammed and 0.5 < left_s / duration_s < 0.75 else 1
@@ -107,8 +116,8 @@ def _streets(city: City, rng: np.random.Generator) -> nx.DiGraph:
     return nx.convert_node_labels_to_integers(streets)
 
 
-def _trips(city: City, streets: nx.DiGraph, rng: np.random.Generator) -> list[tuple[float, list[int]]]:
-    """When each sets out, and its places. Some places draw far more than others, and some drivers go by a third."""
+def _trips(city: City, streets: nx.DiGraph, rng: np.random.Generator) -> tuple[list[tuple[float, list[int]]], int]:
+    """When each sets out, and its places; and how many of the first are buses. Some places draw far more traffic."""
     ways = []
     for _ in range(3):
         for _, _, street in streets.edges(data=True):
@@ -125,4 +134,9 @@ def _trips(city: City, streets: nx.DiGraph, rng: np.random.Generator) -> list[tu
             places = places + way[goal].get(detour, [])[1:]
         if len(places) > 3:
             trips.append((rng.uniform(-warm_up_s, city.minutes * 60), places))
-    return trips
+    timetable = [
+        (time_s, places)
+        for _, places in trips[: count // 2000]
+        for time_s in np.arange(rng.uniform(-warm_up_s, 0), city.minutes * 60, rng.choice([180, 300, 600])).tolist()
+    ]
+    return timetable + trips, len(timetable)

@@ -46,7 +46,9 @@ class Sensed:
 
 def sense(passages: list[Passage], sensing: Sensing) -> Sensed:
     rng = np.random.default_rng([sensing.seed, 1])
-    vehicles, cameras, starts_s, ends_s, headings_in, headings_out = map(np.array, zip(*passages, strict=True))
+    vehicles, are_buses, cameras, starts_s, ends_s, headings_in, headings_out = map(
+        np.array, zip(*passages, strict=True)
+    )
     count = cameras.max() + 1
     # A picture's axes are right and down, so it mirrors the map.
     turns = np.exp(2j * np.pi * rng.random(count))[cameras]
@@ -54,7 +56,9 @@ def sense(passages: list[Passage], sensing: Sensing) -> Sensed:
     points = 0.5 + 0.5j + 0.4 * np.stack([-entering, 0 * entering, leaving], 1)
     points = points if sensing.turns else points[:, ::2]
     paths = (np.stack([points.real, points.imag], 2) + rng.normal(0, 0.02, (*points.shape, 2))).round(3).tolist()
-    embeddings = _embeddings(vehicles, cameras, np.angle(entering + 1.1 * leaving), sensing, rng).astype("<f2")
+    embeddings = _embeddings(
+        vehicles, vehicles[are_buses], cameras, np.angle(entering + 1.1 * leaving), sensing, rng
+    ).astype("<f2")
 
     dark_from_s = np.full(count, np.inf)
     dark_from_s[rng.choice(count, sensing.outages, False)] = rng.uniform(0.2, 0.7, sensing.outages) * ends_s[-1]
@@ -81,7 +85,7 @@ def sense(passages: list[Passage], sensing: Sensing) -> Sensed:
 
 
 def _embeddings(
-    vehicles: Indices, cameras: Indices, angles: Floats, sensing: Sensing, rng: np.random.Generator
+    vehicles: Indices, buses: Indices, cameras: Indices, angles: Floats, sensing: Sensing, rng: np.random.Generator
 ) -> Singles:
     """Paint and shape show from all round. A model's and a vehicle's own features change smoothly with the view."""
     count = vehicles.max() + 1
@@ -95,6 +99,7 @@ def _embeddings(
 
     paints, models, in_fleet = popular(PAINTS), popular(MODELS), rng.random(count) < rng.uniform(0.02, 0.1)
     paints[in_fleet], models[in_fleet] = 1, 3
+    paints[buses], models[buses], in_fleet[buses] = PAINTS - 1, MODELS - 1, True
     shown = np.where(rng.random(len(vehicles)) < sensing.botched_share, rng.permutation(vehicles), vehicles)
     sides = np.stack([np.sin(angles).clip(0), (-np.sin(angles)).clip(0), np.abs(np.cos(angles))])
     looks = rng.uniform(0.6, 1.1) * directions(PAINTS)[paints[shown]]

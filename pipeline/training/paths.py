@@ -14,7 +14,7 @@ from pipeline.simulator.city import City, drive
 from pipeline.simulator.sensing import Sensed, Sensing, sense
 from topology.arrays import Indices, Mask, Singles
 from topology.assignment import CERTAIN_LOG_ODDS, ROUNDS, likeliest
-from topology.cues import ADDED
+from topology.cues import WORTH
 from topology.learning import Knowledge
 from topology.linker import Linker, Method
 from topology.parts import Part
@@ -124,7 +124,7 @@ def _scene(linker: Linker, pace: Pace, sensed: Sensed, places: Indices) -> Itera
         same[likeliest(later[same], 1 / (1 + abs(sensed.true_ends_s[later] - sensed.true_ends_s[earlier])[same]))]
     ] = True
     earlier, later = (np.unique(rows, return_inverse=True)[1] for rows in (earlier, later))
-    yield Scene(earlier, later, pairs.cues[:, ADDED].sum(1), weighed.steps, weighed.lengths, due, right)
+    yield Scene(earlier, later, pairs.cues @ WORTH, weighed.steps, weighed.lengths, due, right)
 
 
 def _fit(scenes: list[Scene], steps: int) -> PathLstm:

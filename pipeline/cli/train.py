@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from pipeline.cli.options import Cores
 from pipeline.console import console
 from workers.errors import InputError
 
@@ -36,11 +37,14 @@ def label(sources: Sources, work: Work) -> None:
 
 
 @app.command()
-def detector(work: Work, steps: Steps = 7000, towns: Towns = 12, start_from: StartFrom = None) -> None:
+def detector(
+    work: Work, steps: Steps = 7000, towns: Towns = 12, start_from: StartFrom = None, cores: Cores = None
+) -> None:
     """Teach the detector, from the teacher's labels and from the simulator."""
+    from pipeline.cores import claim_cores
     from pipeline.training import recipe
 
-    console.print(f"Wrote {recipe.make_detector(work, steps, towns, start_from)}")
+    console.print(f"Wrote {recipe.make_detector(work, steps, towns, start_from, claim_cores(cores))}")
 
 
 @app.command()
@@ -60,11 +64,13 @@ def descriptor(
     steps: Steps = 4500,
     towns: Towns = 4,
     start_from: StartFrom = None,
+    cores: Cores = None,
 ) -> None:
     """Teach KPC and KPEV, from the simulator, the tracks and any labelled crops."""
+    from pipeline.cores import claim_cores
     from pipeline.training import recipe
 
-    console.print(f"Wrote {recipe.make_descriptor(work, crops or [], steps, towns, start_from)}")
+    console.print(f"Wrote {recipe.make_descriptor(work, crops or [], steps, towns, start_from, claim_cores(cores))}")
 
 
 @app.command()

@@ -41,7 +41,7 @@ def read_identities(folder: Path) -> list[list[Crop]]:
     for path in files_under([folder], PICTURE_SUFFIXES):
         pose = np.array([float(path.parent.name == name) for name in POSES])
         crops[path.stem.rpartition("_")[0] or path.stem].append(Crop(read_picture(path), pose))
-    identities = [group for group in crops.values() if len(group) > 1]
+    identities = [group for group in crops.values() if len(group) > 1 or group[0].pose.any()]
     if not identities:
         raise InputError(f"{folder} has no vehicle with two pictures. Name them like car17_a.jpg and car17_b.jpg.")
     return identities
@@ -53,16 +53,16 @@ class Identities:
         rng = np.random.default_rng(FIRST_TOWN_SEED)
         self._populations = [population(rng, POPULATION_SIZE) for _ in range(POPULATIONS)]
 
-    def batch(self, rng: np.random.Generator) -> list[Crop]:
+    def batch(self, rng: np.random.Generator, times: int = 1) -> list[Crop]:
         """Crops 2n and 2n + 1 are one vehicle. Rendered ones come from one population, so that some look alike."""
         vehicles = self._populations[rng.integers(POPULATIONS)]
-        chosen = rng.choice(POPULATION_SIZE, RENDERED_PER_BATCH, replace=False)
+        chosen = rng.choice(POPULATION_SIZE, times * RENDERED_PER_BATCH, replace=False)
         crops = [self._rendered(vehicles[index], rng) for index in chosen for _ in range(2)]
         for identities in self._real:
-            for index in rng.permutation(len(identities))[:REAL_PER_BATCH]:
+            for index in rng.permutation(len(identities))[: times * REAL_PER_BATCH]:
                 # Repainting both pictures alike makes a new vehicle of a known one.
                 channels = rng.permutation(3) if rng.random() < 0.5 else np.arange(3)
-                views = rng.choice(len(identities[index]), 2, replace=False)
+                views = rng.choice(len(identities[index]), 2, replace=len(identities[index]) == 1)
                 crops += [self._varied(identities[index][view], channels.tolist(), rng) for view in views]
         return crops
 
@@ -82,6 +82,8 @@ class Identities:
             cut_out(crop.picture, _jittered(np.array([0.0, 0, width, height]), rng))[..., channels],
             crop.pose,
         )
+        # Red lamps are what tells a rear, so a crop whose red has moved teaches no pose.
+        pose = pose * (channels[2] == 2)
         if rng.random() < 0.5:
             picture, pose = picture[:, ::-1], pose[[0, 1, 3, 2]]
         return Crop(self._spoiled(np.ascontiguousarray(picture), rng, rng.uniform(0.35, 1)), pose)

@@ -1,5 +1,6 @@
 """The stages of training. Each reads what the earlier ones left in a work folder, and resumes where it stopped."""
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from pipeline.training.descriptor import train_descriptor
 from pipeline.training.detector import train_detector
 from pipeline.training.identities import Identities, read_identities
 from pipeline.training.labels import LabelledPicture, read_labels, read_opinions
+from pipeline.training.loop import Plan
 from pipeline.training.scenes import Scene, Scenes, film_towns
 from workers.engines.weights import DESCRIPTOR_FILE, DETECTOR_FILE
 from workers.errors import InputError
@@ -34,26 +36,29 @@ def label(pictures: list[Path], work: Path) -> None:
             file.write(msgspec.json.encode(teacher.look(path, read_picture(path), mirrored)) + b"\n")
 
 
-def make_detector(work: Path, steps: int, towns: int, start_from: Path | None) -> Path:
-    real = [Scene(read_picture(labelled.path), labelled.vehicles) for labelled in _labelled(work)]
+def make_detector(work: Path, steps: int, towns: int, start_from: Path | None, cores: int) -> Path:
+    with ThreadPoolExecutor(cores) as pool:
+        real = list(pool.map(lambda labelled: Scene(read_picture(labelled.path), labelled.vehicles), _labelled(work)))
     network = Detector(pretrained=start_from is None)
     if start_from:
         load_weights(network, start_from / DETECTOR_FILE)
-    train_detector(network, Scenes(real, film_towns(towns)), steps, work / "detector.pt")
+    train_detector(network, Scenes(real, film_towns(towns, cores)), Plan(steps, work / "detector.pt", cores))
     save_weights(network, work / "weights" / DETECTOR_FILE)
     return work / "weights" / DETECTOR_FILE
 
 
-def make_descriptor(work: Path, crop_folders: list[Path], steps: int, towns: int, start_from: Path | None) -> Path:
+def make_descriptor(
+    work: Path, crop_folders: list[Path], steps: int, towns: int, start_from: Path | None, cores: int
+) -> Path:
     labelled = _labelled(work)
     backdrops = [read_picture(each.path) for each in labelled[:: max(1, len(labelled) // BACKDROPS)]]
-    backdrops += [scene.picture for scene in film_towns(towns)]
+    backdrops += [scene.picture for scene in film_towns(towns, cores)]
     tracks = [work / "tracks"] if files_under([work / "tracks"], PICTURE_SUFFIXES) else []
     identities = Identities([read_identities(folder) for folder in crop_folders + tracks], backdrops)
     network = Kpev(pretrained=start_from is None)
     if start_from:
         load_weights(network, start_from / DESCRIPTOR_FILE)
-    train_descriptor(network, identities, steps, work / "descriptor.pt")
+    train_descriptor(network, identities, Plan(steps, work / "descriptor.pt", cores))
     save_weights(network, work / "weights" / DESCRIPTOR_FILE)
     return work / "weights" / DESCRIPTOR_FILE
 

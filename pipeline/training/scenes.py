@@ -1,6 +1,7 @@
 """The detector's batches: windows of real pictures, some with rendered vehicles added, and of simulated streets."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -97,8 +98,10 @@ def _window(scene: Scene, rng: np.random.Generator) -> Scene:
     return Scene(picture, vehicles[areas(boxes) > 0])
 
 
-def film_towns(count: int) -> list[Scene]:
-    return [scene for number in range(count) for scene in _film_town(FIRST_TOWN_SEED + number)]
+def film_towns(count: int, cores: int) -> list[Scene]:
+    with ThreadPoolExecutor(cores) as pool:
+        towns = pool.map(lambda number: list(_film_town(FIRST_TOWN_SEED + number)), range(count))
+        return [scene for town in towns for scene in town]
 
 
 def _film_town(seed: int) -> Iterator[Scene]:

@@ -1,4 +1,5 @@
 import json
+from collections import OrderedDict
 
 import numpy as np
 import pytest
@@ -21,16 +22,19 @@ def test_stopped_training_resumes_to_the_same_weights(torch, tmp_path, monkeypat
 
     def train(checkpoint, stop_after=None):
         torch.manual_seed(0)
-        network, calls = torch.nn.ModuleDict({"stem": torch.nn.Identity(), "head": torch.nn.Linear(3, 1)}), []
+        network, calls = torch.nn.Sequential(OrderedDict(stem=torch.nn.Identity(), head=torch.nn.Linear(3, 1))), []
 
-        def losses_for(rng):
+        def losses_for(output, wanted):
             if len(calls) == stop_after:
                 raise KeyboardInterrupt
-            calls.append(torch.from_numpy(rng.random((8, 3), np.float32)))
-            return {"error": (network["head"](calls[-1]) - 1).square().mean()}
+            calls.append(output)
+            return {"error": (output - wanted).square().mean()}
 
-        loop.fit(network, losses_for, 20, 0.1, checkpoint)
-        return network["head"].weight.tolist(), len(calls)
+        def batch_for(rng):
+            return rng.random((8, 3), np.float32), rng.random((8, 1), np.float32)
+
+        loop.fit(network, batch_for, losses_for, loop.Plan(20, checkpoint, 1), 0.1)
+        return network.head.weight.tolist(), len(calls)
 
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY", 5)
     with pytest.raises(KeyboardInterrupt):

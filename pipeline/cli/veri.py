@@ -116,7 +116,7 @@ def train_veri(
 def simulate_veri(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")],
     cameras: Annotated[int, typer.Option(min=2, max=100, help="How many cameras stand along the street.")] = 20,
-    minutes: Annotated[float, typer.Option(min=1, max=240, help="How long the traffic runs.")] = 60,
+    minutes: Annotated[float, typer.Option(min=1, max=240, help="How long the traffic runs.")] = 30,
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives other cameras and traffic.")] = 1,
 ) -> None:
     """Write a simulated data set in VeRi-776's layout, to try the other commands on."""

@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from pipeline.cli import veri
-from pipeline.cli.options import Cores, Out, StartingGraph, Weights, Zone
+from pipeline.cli.options import Cores, DeviceOption, Out, StartingGraph, Weights, Zone
 from pipeline.console import say
 from topology.parts import Part
+from workers.devices import Device
 from workers.errors import InputError
 
 app = typer.Typer()
@@ -34,6 +35,7 @@ def replay(
     embeddings: veri.EmbeddingsFile = None,
     cores: Cores = None,
     weights: Weights = None,
+    device: DeviceOption = Device.AUTO,
 ) -> None:
     """Find the journeys in a file of sightings, from crosscam or from any other detector, or in VeRi-776."""
     from pipeline.cores import claim_cores
@@ -43,7 +45,7 @@ def replay(
     claim_cores()
     options = Replay(zone, live or speed is not None, speed, graph_of(graph) if graph else None, without or ())
     if sightings.is_dir():
-        veri.replay_veri(sightings, out, options, split, embeddings, weights, cores)
+        veri.replay_veri(sightings, out, options, split, veri.Seeing(embeddings, weights, cores, device))
     elif split or embeddings or weights:
         raise InputError(f"--split, --embeddings and --weights are for a VeRi-776 folder, and {sightings} is not one.")
     else:

@@ -1,5 +1,6 @@
 """The commands for VeRi-776: `evaluate veri`, `train veri` and `simulate veri`."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
@@ -7,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.cli.options import Cores, Weights, start_engine
+from pipeline.cli.options import Cores, DeviceOption, Weights, start_engine
 from pipeline.console import console, say
+from workers.devices import Device
 from workers.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,6 +41,33 @@ class SplitName(StrEnum):
 ReplayedSplit = Annotated[SplitName | None, typer.Option(help="The split of VeRi-776 to play. Default: test.")]
 
 
+@dataclass(frozen=True, slots=True)
+class Seeing:
+    """The options that say where the pictures' looks come from."""
+
+    embeddings: Path | None
+    weights: Path | None
+    cores: int | None
+    device: Device
+    features: Features = Features.KPEV
+
+    def source(self, splits: list["Split"]) -> "Source":
+        from pipeline.cores import claim_cores
+        from pipeline.veri import looks
+
+        if sum(map(bool, (self.embeddings, self.weights, self.features is not Features.KPEV))) > 1:
+            raise InputError("--embeddings, --weights and --features each choose the network. Give only one of them.")
+        if self.embeddings:
+            return looks.read_looks(self.embeddings, splits)
+        paths = looks.picture_paths(splits)
+        if self.features is Features.RESNET50:
+            from pipeline.veri.resnet import resnet50
+
+            return looks.Describer(resnet50(), paths, claim_cores(self.cores))
+        rig = start_engine(self.weights, self.cores, self.device)
+        return looks.Describer(looks.kpev(rig.engine), paths, rig.threads)
+
+
 @evaluate.command("veri")
 def evaluate_veri(
     folder: Folder,
@@ -61,6 +90,7 @@ def evaluate_veri(
     ] = False,
     cores: Cores = None,
     weights: Weights = None,
+    device: DeviceOption = Device.AUTO,
 ) -> None:
     """Rank VeRi-776 by both papers' methods and by ours, beside the published figures."""
     from pipeline.veri import table
@@ -78,7 +108,7 @@ def evaluate_veri(
     veri = veri.held_out() if held_out else veri
     inputs, looks = Inputs.read(veri, orientations, ranking, trained), None
     if embeddings or weights or save_embeddings or veri.test.has_pictures:
-        looks = _source([veri.test], embeddings, Features.KPEV, weights, cores).whole()
+        looks = Seeing(embeddings, weights, cores, device).source([veri.test]).whole()
         if save_embeddings:
             save_looks(save_embeddings, [veri.test], looks)
     rows = evaluate(veri, inputs, looks)
@@ -96,6 +126,7 @@ def train_veri(
     steps: Annotated[int, typer.Option(min=1, help="How many batches each of five stages learns from.")] = 2000,
     cores: Cores = None,
     weights: Weights = None,
+    device: DeviceOption = Device.AUTO,
 ) -> None:
     """Fit Shen's Siamese potential and Path-LSTM on VeRi-776's labelled training split."""
     from pipeline.veri.folder import read_veri
@@ -105,7 +136,7 @@ def train_veri(
 
     veri = read_veri(folder)
     work.mkdir(parents=True, exist_ok=True)
-    looks = _source([veri.train, veri.test], embeddings, features, weights, cores).whole()
+    looks = Seeing(embeddings, weights, cores, device, features).source([veri.train, veri.test]).whole()
     save_looks(work / FEATURES_FILE, [veri.train, veri.test], looks)
     say(f"Kept the features. To train on them again, give --embeddings {work / FEATURES_FILE}")
     train(veri, looks[: len(veri.train.names)], steps).save(work / NETWORKS_FILE)
@@ -125,37 +156,10 @@ def simulate_veri(
     console.print(f"Wrote {write_folder(folder, cameras, 60 * minutes, seed):,} pictures")
 
 
-def replay_veri(
-    folder: Path,
-    out: Path,
-    options: "Replay",
-    name: SplitName | None,
-    embeddings: Path | None,
-    weights: Path | None,
-    cores: int | None,
-) -> None:
+def replay_veri(folder: Path, out: Path, options: "Replay", name: SplitName | None, seeing: Seeing) -> None:
     from pipeline.veri.folder import read_veri
     from pipeline.veri.replay import replay_split
 
     veri = read_veri(folder)
     split = veri.train if name is SplitName.TRAIN else veri.test
-    replay_split(veri, split, _source([split], embeddings, Features.KPEV, weights, cores), out, options)
-
-
-def _source(
-    splits: list["Split"], embeddings: Path | None, features: Features, weights: Path | None, cores: int | None
-) -> "Source":
-    from pipeline.cores import claim_cores
-    from pipeline.veri import looks
-
-    if sum(map(bool, (embeddings, weights, features is not Features.KPEV))) > 1:
-        raise InputError("Give only one of --embeddings, --weights and --features: each says what sees the pictures.")
-    if embeddings:
-        return looks.read_looks(embeddings, splits)
-    paths = looks.picture_paths(splits)
-    if features is Features.RESNET50:
-        from pipeline.veri.resnet import resnet50
-
-        return looks.Describer(resnet50(), paths, claim_cores(cores))
-    rig = start_engine(weights, cores)
-    return looks.Describer(looks.kpev(rig.engine), paths, rig.threads)
+    replay_split(veri, split, seeing.source([split]), out, options)

@@ -23,6 +23,8 @@ UNEXPLAINED_SHARE = 0.1
 """The weight of a pair's own odds beside its journey's. It ranks the vehicle's other trips, and mends broken ones."""
 WRONG_POSE_SHARE = 0.03
 MISLEADING_LOOKS_SHARE, MOST_LOOKS_LOG_ODDS = 0.02, 15.0
+CONTEXT_WEIGHT = 0.4
+"""Of its pass's looks and of its journey's, beside a picture's own. They show other sides, or else another vehicle."""
 WHITENING_PRIOR = 1.0
 """Each direction's variance is raised by this many times the mean, before the embeddings are divided by it."""
 
@@ -42,14 +44,17 @@ class Links:
     def probabilities(self) -> Floats:
         return self.shares * self.directions.ravel()[self.earlier]
 
-    def same_journey(self, chosen: Indices) -> Floats:
-        """Chosen passes x passes: the summed probability of all chains of links between the two."""
-        states, directions = self.directions.size, self.directions.ravel()
+    def over_journeys(self, by_pass: Floats) -> Floats:
+        """For each pass, the sum of all passes' rows, each by the probability that a chain of links joins the two."""
+        states, directions, by_state = self.directions.size, self.directions.reshape(-1, 1), by_pass.repeat(2, 0)
         steps = eye_array(states) - csr_array((self.shares, (self.earlier, self.later)), (states, states))
-        picked = np.equal.outer(np.arange(states) // 2, chosen).astype(float)
-        before = directions[:, None] * spsolve_triangular(steps, picked, lower=False)
-        after = spsolve_triangular(steps.T, directions[:, None] * picked, lower=True)
-        return (before + after).reshape(-1, 2, len(chosen)).sum(1).T
+        from_later = directions * spsolve_triangular(steps, by_state, lower=False)
+        from_earlier = spsolve_triangular(steps.T, directions * by_state, lower=True)
+        return (from_later + from_earlier).reshape(len(by_pass), 2, -1).sum(1)
+
+    def same_journey(self, chosen: Indices) -> Floats:
+        """Chosen passes x passes."""
+        return self.over_journeys(np.equal.outer(np.arange(len(self.directions)), chosen).astype(float)).T
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,8 +112,8 @@ def follow(
     asked, places = np.unique(passes.of_picture[queries], return_inverse=True)
     alone = roads.same_vehicle_odds(passes.middles, asked, links.directions, passes_per_s)
     by_pass = np.log(links.same_journey(asked) + UNEXPLAINED_SHARE * alone / (1 + alone))
-    # A pass may hold two vehicles' pictures, so each picture's own looks count as much as its pass's.
-    looks = unit_rows(looks + pass_looks[passes.of_picture])
+    journey_looks = unit_rows(links.over_journeys(pass_looks.astype(float)).astype(np.float32))
+    looks = unit_rows(looks + CONTEXT_WEIGHT * (pass_looks + journey_looks)[passes.of_picture])
     log_odds = by_pass[np.ix_(places, passes.of_picture)] + likeness.log_odds((looks[queries] @ looks.T).astype(float))
     directions = evidence * roads.shares[gates_of(pictures)]
     return Followed(log_odds, passes_per_s, directions / directions.sum(1, keepdims=True), bearings)

@@ -17,7 +17,7 @@ from workers.devices import Decoder, Device
 if TYPE_CHECKING:
     from workers.engines.engine import Engine
 
-FEW_PICTURES = 500
+FEW_PICTURES = 5000
 """The CPU is done with fewer before a GPU has started."""
 
 app = typer.Typer()

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
 from pipeline.console import progress_bars, results
-from pipeline.runs import crew
+from pipeline.crew.shares import feeds_in_flight
+from pipeline.crew.working import working
 from topology.sighting import Sighting
 from workers.camera.messages import Effort, Job
 from workers.errors import InputError
@@ -50,12 +51,12 @@ def print_capacity(stretches: list[Stretch], setup: Setup, seconds: float) -> No
 
 def measure_capacity(stretches: list[Stretch], setup: Setup, seconds: float) -> Capacity:
     """Of more cameras than the workers open at once, an even sample is taken."""
-    feeds = crew.feeds_in_flight(setup)
+    feeds = feeds_in_flight(setup)
     sample = islice(cycle(stretches[:: max(1, len(stretches) // feeds)]), feeds)
     jobs = [Job(number, _endless(stretch), None) for number, stretch in enumerate(sample)]
     unbegun, stopping = {job.number for job in jobs}, threading.Event()
     effort, sightings, warm_at, began, elapsed_s = Effort(), 0, None, None, 0.0
-    with progress_bars() as bars, crew.working(jobs, setup, stopping) as batches:
+    with progress_bars() as bars, working(jobs, setup, stopping) as batches:
         bar = bars.add_task("Warming up", total=seconds)
         for entries in batches:
             now, messages = time.monotonic(), [message for _, message in entries]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from pipeline.console import progress_bars
-from pipeline.runs import crew
+from pipeline.crew.working import working
 from pipeline.runs.matching import new_matcher
 from pipeline.store import log, stretches
 from pipeline.store.journeys import add_links, forget_links
@@ -31,7 +31,7 @@ def watch(store: Connection, setup: Setup, hints: list[Hint], *, quiet: bool = F
     matcher, sightings, links = new_matcher(store, hints), log.count_sightings(store), 0
     with _stopping_gently() as stopping, progress_bars(hidden=quiet) as bars:
         bar = bars.add_task("Watching", total=total_s, completed=int(earlier_s))
-        with crew.working(jobs, setup, stopping, quiet=quiet) as batches:
+        with working(jobs, setup, stopping, quiet=quiet) as batches:
             for entries in batches:
                 records = _store(store, entries)
                 add_links(store, found := matcher.consume(records))

@@ -15,7 +15,7 @@ from workers.engines.batching import Batcher, Rows
 from workers.engines.engine import CROP_PX, DESCRIPTOR_BATCH, DETECTOR_BATCH, Cutout, Descriptions, Frame
 from workers.engines.weights import Weights
 
-SHAPES = 8
+SHAPES = 16
 """The detector has a batch for each size of input. So many are kept."""
 
 Network = Callable[[Tensor], Sequence[Tensor]]

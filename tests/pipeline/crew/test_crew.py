@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from pipeline.runs import crew
+from pipeline.crew import shares
+from pipeline.crew.working import working
 from topology.sighting import Record
 from workers.camera.messages import Bookmark, Finished, Job
 from workers.devices import Device, Gpu
@@ -25,13 +26,13 @@ def jobs(footage):
 
 @pytest.fixture
 def spread(monkeypatch):
-    monkeypatch.setattr(crew, "CORES_PER_CPU_PROCESS", 1)
-    monkeypatch.setattr(crew, "MIN_JOBS_PER_PROCESS", 1)
+    monkeypatch.setattr(shares, "CORES_PER_CPU_PROCESS", 1)
+    monkeypatch.setattr(shares, "MIN_JOBS_PER_PROCESS", 1)
 
 
 def published(jobs, setup=SETUP, on_batch=lambda stopping: None):
     messages, stopping = defaultdict(list), threading.Event()
-    with crew.working(jobs, setup, stopping) as batches:
+    with working(jobs, setup, stopping) as batches:
         for entries in filter(None, batches):
             for number, message in entries:
                 messages[number].append(message)
@@ -87,9 +88,9 @@ def test_bad_input_in_a_process_comes_back_as_itself(jobs, spread, tmp_path):
 def test_footage_and_cores_are_dealt_evenly_over_as_many_processes_as_pay(count, cores, gpus, seats):
     pieces = [Piece("", "", 0, 0, 60 + number, True) for number in range(count)]
     jobs = [Job(number, Stretch("camera", 0, (piece,)), None) for number, piece in enumerate(pieces)]
-    shares = crew.deal(jobs, Setup(cores), gpus)
-    assert [share.gpu for share in shares] == seats
-    assert sorted(job.number for share in shares for job in share.jobs) == list(range(count))
-    assert sum(share.setup.cores for share in shares) == cores
-    loads_s = [sum(job.left_s for job in share.jobs) for share in shares]
+    dealt = shares.deal(jobs, Setup(cores), gpus)
+    assert [share.gpu for share in dealt] == seats
+    assert sorted(job.number for share in dealt for job in share.jobs) == list(range(count))
+    assert sum(share.setup.cores for share in dealt) == cores
+    loads_s = [sum(job.left_s for job in share.jobs) for share in dealt]
     assert max(loads_s) - min(loads_s) < 160

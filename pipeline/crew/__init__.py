@@ -1,0 +1,1 @@
+"""Spreads cameras over processes, so that tracking is not held to one Python core, and over GPUs."""

@@ -1,0 +1,91 @@
+"""One camera worker, in this process or in a child whose messages are relayed."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import traceback
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection
+
+from pipeline.cores import claim_cores
+from pipeline.crew.shares import Share
+from workers.camera.messages import Message, Notice
+from workers.camera.worker import CameraWorker, Publish
+from workers.errors import InputError
+from workers.rig import start
+
+LOOK_EVERY_S = 0.1
+DONE = "done"
+
+
+def work_here(share: Share, publish: Publish, stopping: threading.Event) -> None:
+    rig = start(share.setup)
+    publish(share.jobs[0].number, Notice(str(rig)))
+    CameraWorker(share.jobs, rig, publish, stopping).run()
+
+
+def work_in_child(share: Share, publish: Publish, stopping: threading.Event) -> None:
+    """If it fails, it sets `stopping`, so that the others bookmark their jobs."""
+    context = multiprocessing.get_context("spawn")
+    (incoming, outgoing), (lifeline, held) = context.Pipe(duplex=False), context.Pipe(duplex=False)
+    child = context.Process(target=_serve, args=(share, outgoing, lifeline), daemon=True)
+    with ExitStack() as stack:
+        stack.push(lambda failure, *_: stopping.set() if failure else None)
+        with outgoing, lifeline:
+            child.start()
+        stack.callback(child.join)
+        stack.enter_context(incoming)
+        stack.enter_context(held)
+        while isinstance(sent := _receive(incoming, held, stopping), tuple):
+            publish(*sent)
+        if isinstance(sent, Exception):
+            raise sent
+        # A Ctrl-C ends a child that hasn't yet begun to ignore it.
+        if sent != DONE and not stopping.is_set():
+            child.join()
+            raise InputError(
+                f"A camera worker died with status {child.exitcode}. If memory ran out, lower --cores. "
+                "The same command carries on from here."
+            )
+
+
+def _receive(incoming: Connection, held: Connection, stopping: threading.Event) -> object:
+    """A job's number with a message, DONE, the error that ended the child, or None if it died."""
+    while True:
+        if stopping.is_set():
+            held.close()
+        try:
+            if incoming.poll(LOOK_EVERY_S):
+                return incoming.recv()
+        except (EOFError, OSError):
+            return None
+
+
+def _serve(share: Share, outgoing: Connection, lifeline: Connection) -> None:
+    """It stops when the lifeline closes, which it also does if the parent is killed."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    if share.gpu:
+        os.environ["CUDA_VISIBLE_DEVICES"] = share.gpu.uuid
+    claim_cores()
+    stopping, sending = threading.Event(), threading.Lock()
+
+    def await_stop() -> None:
+        with suppress(EOFError):
+            lifeline.recv()
+        stopping.set()
+
+    def publish(number: int, message: Message) -> None:
+        with sending:
+            outgoing.send((number, message))
+
+    threading.Thread(target=await_stop, daemon=True).start()
+    with suppress(BrokenPipeError):
+        try:
+            work_here(share, publish, stopping)
+            outgoing.send(DONE)
+        except (InputError, OSError) as error:
+            outgoing.send(error)
+        except Exception:
+            outgoing.send(RuntimeError(f"A camera worker failed.\n{traceback.format_exc()}"))

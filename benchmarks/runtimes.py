@@ -11,7 +11,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from pipeline.simulator import high_street
-from workers.engines.cpu import ONE_THREAD, CpuEngine
+from workers.engines.compiled import ONE_THREAD
+from workers.engines.cpu import CpuEngine
 from workers.engines.resizing import resized
 from workers.engines.runtime import openvino
 from workers.engines.weights import DESCRIPTOR_FILE, DETECTOR_FILE, SHIPPED_WEIGHTS

@@ -41,6 +41,16 @@ def torch():
     return torch
 
 
+@pytest.fixture(scope="session")
+def hub(torch):
+    from transformers import AutoConfig
+
+    try:
+        AutoConfig.from_pretrained("facebook/detr-resnet-50")
+    except OSError:
+        need(False, "huggingface.co can't be reached")
+
+
 @pytest.fixture
 def tensorrt():
     need(find_spec("tensorrt_rtx_bindings"), "the `tensorrt-rtx` extra is not installed")

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 CLASSES = ("car", "truck", "bus", "motorcycle")
+IMAGENET_MEAN, IMAGENET_SPREAD = np.array([123.7, 116.3, 103.5]), np.array([58.4, 57.1, 57.4])
+"""Of red, green and blue."""
 
 Image = NDArray[np.uint8]
 """Height x width x (blue, green, red)."""

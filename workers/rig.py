@@ -31,6 +31,8 @@ class Setup:
     decoder: Decoder = Decoder.AUTO
 
     def __post_init__(self) -> None:
+        if self.weights.guests and (self.device not in (Device.AUTO, Device.CPU) or self.decoder is Decoder.NVDEC):
+            raise UnavailableError(f"{self.weights.guests[0]} runs on the CPU only. Leave out --device and --decoder.")
         if self.decoder is Decoder.NVDEC and self.device is Device.CPU:
             raise UnavailableError("NVDEC keeps frames on the GPU, so it can't go with --device cpu. Leave one out.")
         if self.device in (Device.TENSORRT, Device.CUDA):
@@ -39,7 +41,11 @@ class Setup:
             _first_that_works([self.decoder], lambda _: starters.need_gpu(), [])
 
     def likely_gpus(self) -> tuple[Gpu, ...]:
-        return gpus() if self.device is not Device.CPU and gpus() and starters.has_gpu_extra() else ()
+        return gpus() if self.allows_gpu and gpus() and starters.has_gpu_extra() else ()
+
+    @property
+    def allows_gpu(self) -> bool:
+        return self.device is not Device.CPU and not self.weights.guests
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +93,7 @@ def start(setup: Setup) -> Rig:
 def _devices(setup: Setup) -> list[Device]:
     if setup.device is not Device.AUTO:
         return [setup.device]
-    on_gpu = [Device.TENSORRT] * starters.has_tensorrt() + [Device.CUDA] if gpus() else []
+    on_gpu = [Device.TENSORRT] * starters.has_tensorrt() + [Device.CUDA] if setup.allows_gpu and gpus() else []
     return on_gpu + [Device.CPU] * (setup.decoder is not Decoder.NVDEC)
 
 

@@ -13,6 +13,7 @@ from workers.engines.cpu import CpuEngine
 from workers.engines.engine import Engine
 from workers.engines.weights import Weights
 from workers.errors import UnavailableError
+from workers.guests.engine import GuestEngine
 from workers.sources.capture import Hardware
 
 GPU_MODULES = ("torch", "torchvision", "timm")
@@ -39,7 +40,7 @@ def engine(device: Device, weights: Weights) -> Engine:
     """One on the GPU has passed its check against the CPU."""
     weights.validate()
     if device is Device.CPU:
-        return CpuEngine(weights)
+        return GuestEngine(weights) if weights.guests else CpuEngine(weights)
     gpu = need_gpu()
     try:
         started = _tensorrt(weights, gpu) if device is Device.TENSORRT else _cuda(weights, gpu)

@@ -36,7 +36,8 @@ def bench(
     from pipeline.runs.bench import print_capacity
     from pipeline.site.survey import plan_survey
 
-    print_capacity(plan_survey(sources, None).stretches, set_up(cores, weights, device, decoder), seconds)
+    survey = plan_survey(sources, None)
+    print_capacity(survey.stretches, set_up(cores, weights, device, decoder, survey), seconds)
 
 
 @engine_app.command()

@@ -9,6 +9,7 @@ import typer
 from workers.devices import Decoder, Device
 
 if TYPE_CHECKING:
+    from pipeline.site.survey import Survey
     from workers.rig import Rig, Setup
 
 
@@ -36,12 +37,15 @@ DeviceOption = Annotated[Device, typer.Option(help="What runs the networks. `aut
 DecoderOption = Annotated[Decoder, typer.Option(help="`auto` takes NVDEC if it is installed and a GPU is in use.")]
 
 
-def set_up(cores: int | None, weights: Path | None, device: Device, decoder: Decoder) -> "Setup":
+def set_up(
+    cores: int | None, weights: Path | None, device: Device, decoder: Decoder, survey: "Survey | None" = None
+) -> "Setup":
     from pipeline.cores import claim_cores
     from workers.engines import weights as files
     from workers.rig import Setup
 
-    return Setup(claim_cores(cores), files.Weights(weights or files.SHIPPED_WEIGHTS), device, decoder)
+    guests = (survey.detector, survey.descriptor) if survey else (None, None)
+    return Setup(claim_cores(cores), files.Weights(weights or files.SHIPPED_WEIGHTS, *guests), device, decoder)
 
 
 def start_engine(weights: Path | None, cores: int | None, device: Device = Device.AUTO) -> "Rig":

@@ -66,7 +66,7 @@ def run(
     run_recordings(
         survey,
         out,
-        set_up(cores, weights, device, decoder),
+        set_up(cores, weights, device, decoder, survey),
         annotated=annotate,
         graph=graph_of(graph) if graph else None,
     )

@@ -10,7 +10,7 @@ import numpy as np
 from pipeline.console import printable, results
 from workers import starters
 from workers.devices import Decoder, Device, gpus
-from workers.engines.cpu import has_bfloat16
+from workers.engines.compiled import has_bfloat16
 from workers.engines.engine import CROP_PX
 from workers.errors import UnavailableError
 from workers.rig import Setup

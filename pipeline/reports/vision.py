@@ -27,7 +27,7 @@ def detection_record(engine: Engine, name: str, min_score: float) -> dict[str, o
     found, (height, width) = engine.detect(engine.load(picture), min_score), picture.shape[:2]
     boxes = (found.boxes * [width, height, width, height]).round(1).tolist()
     vehicles = [
-        {"box": box, "score": score, "class": engine.weights.classes[column]}
+        {"box": box, "score": score, "class": engine.classes[column]}
         for box, score, column in zip(boxes, found.scores.round(4).tolist(), found.class_shares.argmax(1), strict=True)
     ]
     return {"image": name, "width": width, "height": height, "vehicles": vehicles}

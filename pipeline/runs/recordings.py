@@ -16,10 +16,13 @@ from pipeline.store.folder import claim, writing
 from pipeline.store.settings import set_setting
 from pipeline.store.stretches import stored_stretches
 from workers.matcher import Graph
-from workers.rig import Setup
+from workers.rig import Setup, start
 
 
 def run_recordings(survey: Survey, folder: Path, setup: Setup, *, annotated: bool, graph: Graph | None = None) -> None:
+    if setup.weights.guests:
+        # A network that turns out not to fit must not tie the folder to itself.
+        start(setup)
     with writing(folder) as store:
         claim(store, folder, f"recordings seen by {setup.weights}")
         set_start(store, graph)

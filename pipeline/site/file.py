@@ -51,6 +51,8 @@ class Site(_Section):
     timezone: ZoneInfo = ZoneInfo("UTC")
     cameras: dict[Annotated[str, Field(min_length=1, max_length=200)], Camera] = Field(min_length=1)
     links: list[KnownLink] = []
+    detector: str | None = None
+    descriptor: str | None = None
 
     @model_validator(mode="after")
     def _check_links(self) -> Self:

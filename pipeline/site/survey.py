@@ -16,6 +16,7 @@ from topology.sighting import LATEST_S
 from workers.errors import InputError
 from workers.sources.stretch import Stretch
 
+MODEL_SUFFIXES = {".engine", ".onnx", ".pt", ".pth"}
 ASSUMED_DAY = (2000, 1, 1)
 """Where no camera has a time, footage starts at midnight on this day, so that times of day read as time elapsed."""
 
@@ -26,6 +27,9 @@ class Survey:
     timelines: list[Timeline]
     hints: list[Hint]
     notes: list[str]
+    detector: Path | str | None = None
+    descriptor: Path | None = None
+    """Other people's networks, as `Weights` takes them."""
 
     @property
     def stretches(self) -> list[Stretch]:
@@ -76,7 +80,11 @@ def _from_site(path: Path, zone: ZoneInfo | None) -> Survey:
         except InputError as error:
             raise InputError(f"{path}, camera {name}: {error}") from None
         notes += found.problems
-    return Survey(zone, timelines, site.hints(), notes)
+    detector, descriptor = (
+        path.parent / Path(each).expanduser() if each else None for each in (site.detector, site.descriptor)
+    )
+    is_hub_name = detector and not (detector.exists() or detector.suffix.lower() in MODEL_SUFFIXES)
+    return Survey(zone, timelines, site.hints(), notes, site.detector if is_hub_name else detector, descriptor)
 
 
 def _from_videos(sources: list[str], zone: ZoneInfo) -> Survey:

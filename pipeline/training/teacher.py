@@ -9,14 +9,13 @@ from transformers import DetrForObjectDetection
 
 from pipeline.training.labels import Opinion
 from pipeline.training.loop import DEVICE, has_bfloat16
-from workers.boxes import CLASSES, Image
+from workers.boxes import CLASSES, IMAGENET_MEAN, IMAGENET_SPREAD, Image
 
 TEACHER = "facebook/detr-resnet-50"
 # The teacher misses small vehicles unless the picture is enlarged to about this size.
 AREA_PX = 1066 * 600
 MAX_ENLARGEMENT = 2.5
 MIN_SCORE = 0.1
-IMAGENET_MEAN, IMAGENET_SPREAD = np.array([123.7, 116.3, 103.5]), np.array([58.4, 57.1, 57.4])
 
 
 class Teacher:

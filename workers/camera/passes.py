@@ -12,8 +12,7 @@ from workers.boxes import areas, centres, sizes
 from workers.camera.crops import Crop
 from workers.camera.tracker import Track, at_border
 from workers.camera.trail import boxes_at, simplified
-from workers.engines.engine import Descriptions
-from workers.engines.weights import Weights
+from workers.engines.engine import Descriptions, Engine
 
 MIN_AREA, MIN_CUT_AREA = 0.035**2, 0.08**2
 """The share of the frame that a vehicle must fill while it moves, if it is whole and if the border cuts it.
@@ -43,7 +42,7 @@ def is_travel(trail: Floats) -> bool:
     )
 
 
-def sighting_of(passed: Pass, described: Descriptions, camera: str, origin_s: float, weights: Weights) -> Sighting:
+def sighting_of(passed: Pass, described: Descriptions, camera: str, origin_s: float, engine: Engine) -> Sighting:
     track, qualities = passed.track, np.array([crop.quality for crop in passed.crops])
     trail = simplified(_driven(track), PATH_TOLERANCE, MAX_PATH_POINTS)
     embedding = qualities @ described.embeddings
@@ -58,9 +57,9 @@ def sighting_of(passed: Pass, described: Descriptions, camera: str, origin_s: fl
         path=_pairs(np.c_[centres(trail[:, 1:])[:, 0], trail[:, 4]]),
         path_s=(trail[:, 0] - trail[0, 0]).round(3).tolist(),
         box_sizes=_pairs(sizes(trail[:, 1:])),
-        vehicle_class=weights.classes[int(track.class_votes.argmax())],
+        vehicle_class=engine.classes[int(track.class_votes.argmax())],
         pose=(front, rear, left, right),
-        model=weights.model,
+        model=engine.weights.model,
         embedding=(embedding / np.linalg.norm(embedding)).astype("<f2").tobytes(),
         thumbnail=_thumbnail(passed.crops[int(qualities.argmax())]),
     )

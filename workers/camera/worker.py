@@ -140,4 +140,4 @@ class CameraWorker:
         described, first = engine.describe([crop.picture for each in passes for crop in each.crops]), 0
         for passed in passes:
             own, first = described[first : first + len(passed.crops)], first + len(passed.crops)
-            opened.publish(sighting_of(passed, own, stretch.camera, stretch.start_s, engine.weights))
+            opened.publish(sighting_of(passed, own, stretch.camera, stretch.start_s, engine))

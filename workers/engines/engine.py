@@ -21,7 +21,7 @@ Frame = object
 
 @runtime_checkable
 class Cutout(Protocol):
-    """A box's content, stretched to CROP_PX square, wherever its engine keeps it. An Image is one."""
+    """A box's content, stretched to the descriptor's input, wherever its engine keeps it. An Image is one."""
 
     def __array__(self) -> Image: ...
 
@@ -50,6 +50,9 @@ class Engine(Protocol):
 
     @property
     def weights(self) -> Weights: ...
+
+    @property
+    def classes(self) -> Sequence[str]: ...
 
     def load(self, picture: object) -> Frame:
         """From an Image, or from what a decoder on the same device gave."""

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from workers.boxes import Boxes, Detections, Image
+from workers.boxes import CLASSES, Boxes, Detections, Image
 from workers.engines import cells, described, pixels, transfers
 from workers.engines.batching import Batcher, Rows
 from workers.engines.engine import CROP_PX, DESCRIPTOR_BATCH, DETECTOR_BATCH, Cutout, Descriptions, Frame
@@ -49,6 +49,8 @@ class _GpuCutout:
 
 class GpuEngine:
     """Batches are always padded to one size. Another size would get other kernels, which round differently."""
+
+    classes = CLASSES
 
     def __init__(self, backend: Backend, weights: Weights) -> None:
         self.name, self.weights, self._backend = backend.name, weights, backend

@@ -31,3 +31,8 @@ def whole_pixels(boxes: Boxes, limits: Indices) -> tuple[Indices, Indices]:
 def cut_out(picture: Image, box: Boxes) -> Image:
     (left, top), (right, bottom) = whole_pixels(box, np.array(picture.shape[1::-1]))
     return picture[top:bottom, left:right]
+
+
+def cut_outs(picture: Image, boxes: Boxes, width: int, height: int) -> list[Image]:
+    """The boxes are fractions of the picture."""
+    return [resized(cut_out(picture, box), width, height) for box in boxes * np.tile(picture.shape[1::-1], 2)]

@@ -15,7 +15,7 @@ from topology.window import Window
 
 SHORTLIST = 10
 HOPELESS_LOG_ODDS = -5.0
-UNLIKE_LOG_ODDS = -7.0
+UNLIKE_LOG_ODDS = -3.5
 """Below this in the coarse band, the fine band isn't looked at."""
 MIN_RETURN_S = 20.0
 """A vehicle comes back to a camera no sooner."""
@@ -96,10 +96,10 @@ def _shortlists(
                 timing = ways.log_densities[route, BIN_OF_TICK[int((gap_s + MAX_OFFSET_S) * TICKS_PER_S)]]
                 timing -= arrivals.log_flows[arrival]
                 direction = ways.log_shares[route] - departures.log_unlinked[at] - arrivals.log_unlinked[arrival]
-                coarse = coarse_log_odds(looks.coarse, looks.rarity, earlier, later)
+                coarse = calibrated(looks.curves, 0, coarse_log_odds(looks.coarse, looks.rarity, earlier, later))
                 if coarse < UNLIKE_LOG_ODDS and timing + direction + MISLEADING_LOG_ODDS < max(scores[worst], -2.0):
                     continue
-                coarse, found = calibrated(looks.curves, 0, coarse), cosine(looks.fine, looks.scales, earlier, later)
+                found = cosine(looks.fine, looks.scales, earlier, later)
                 twins = looks.twins[earlier] + looks.twins[later]
                 coarse -= looks.twin_cost * twins
                 expected = max(looks.likeness[looks.views[earlier], looks.views[later]] + ways.surplus[route], 0.01)

@@ -20,12 +20,14 @@ def main() -> None:
             commands = {
                 "replay": ("replay", path, "--out", Path(scratch, "run")),
                 "replay --live": ("replay", path, "--out", Path(scratch, "live"), "--live"),
-                "export sightings": ("export", Path(scratch, "run"), "sightings"),
-                "export journeys": ("export", Path(scratch, "run"), "journeys"),
+                "export sightings": ("export", Path(scratch, "run"), "sightings", "--to", Path(scratch, "export")),
+                "export journeys": ("export", Path(scratch, "run"), "journeys", "--to", Path(scratch, "export")),
+                "graph": ("graph", Path(scratch, "run")),
             }
             for name, arguments in commands.items():
                 took = measure(CROSSCAM, *arguments)
-                print(f"  {name}: {took.seconds:.1f} s, x{took.seconds / parsing.seconds:.0f}, {took.peak_mb:.0f} MB")
+                rate = f"{int(parsing.output) / took.seconds:,.0f} a second, x{took.seconds / parsing.seconds:.0f}"
+                print(f"  {name}: {took.seconds:.1f} s, {rate}, {took.peak_mb:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,10 +13,10 @@ from topology.graph import GATE_BITS, Routes, route_keys
 from topology.hints import Hint
 from topology.loose_ends import LooseEnds
 from topology.neighbours import Lead, leads, neighbours
-from topology.travel_time import BIN_OF_TICK, BINS, MAX_OFFSET_S, TICKS_PER_S, bins_of, quantiles_s
+from topology.travel_time import BIN_OF_TICK, BINS, MAX_OFFSET_S, MAX_TRAVEL_S, TICKS_PER_S, bins_of, quantiles_s
 from topology.window import Window
 
-SAMPLE_PER_GATE = 200
+SAMPLE_PER_GATE = 140
 CELL = 2
 """Delays are tallied in cells of this many bins."""
 CELLS = -(-BINS // CELL)
@@ -46,8 +46,8 @@ def discover(
     keys, counts = [], []
     hinted, spread = leads(hints, gates, known), ends.spread()
     for camera, others in neighbours(window, ends, gates, known, hinted, budget).items():
-        for entries, departures in ends.searches(camera, others):
-            for source, target, guess in _search(ends, spread, entries, departures, hinted.get(camera, [])):
+        for search in ends.searches(camera, others):
+            for source, target, guess in _search(ends, spread, *search, hinted.get(camera, [])):
                 keys.append(source << GATE_BITS | target)
                 counts.append(guess)
     guesses = Guesses(np.array(keys, np.intp), np.array(counts, np.float32).reshape(-1, BINS))
@@ -55,23 +55,25 @@ def discover(
 
 
 def _search(
-    ends: LooseEnds, spread: float, entries: list[Indices], departures: Indices, hinted: list[Lead]
+    ends: LooseEnds, spread: float, entries: list[Indices], departures: Indices, departed: Singles, hinted: list[Lead]
 ) -> Iterator[tuple[int, int, Floats]]:
     """`entries` has the rows to look at for each entry of one camera. `departures` are grouped by exit."""
     window = ends.window
     exits, starts = np.unique(window.exits[departures], return_index=True)
-    starts, departed = np.r_[starts, len(departures)], ends.leaving(departures)
+    starts, leaving = np.r_[starts, len(departures)], np.array([window.ends_s[departures], ends.journeys[departures]])
     least_s = np.where(exits // WAYS == window.entries[entries[0][0]] // WAYS, MIN_RETURN_S, -MAX_OFFSET_S)
     needed = np.full((len(exits), CELLS), MIN_SIGMAS + SIGMAS_PER_DOUBLING * np.log2(max(len(exits) / WAYS, 1)))
+    places = {gate: place for place, gate in enumerate(exits.tolist())}
     for lead in hinted:
         first, last = bins_of(np.array([lead.least_s, lead.most_s])) // CELL
-        for place in np.flatnonzero((exits[:, None] == lead.exits).any(1)).tolist():
-            needed[place, first : last + 1] = np.minimum(needed[place, first : last + 1], lead.sigmas)
-    for rows in entries:
-        target, sample = int(window.entries[rows[0]]), rows[-SAMPLE_PER_GATE:]
-        sigmas = departed @ (ends.arriving(sample) / spread).T
-        sigmas[ends.journeys[departures, None] == ends.journeys[sample]] = 0
-        tally = _tally(sigmas, window.ends_s[departures], window.ends_s[sample], starts, least_s)
+        cells = [places[gate] for gate in lead.exits.tolist() if gate in places], slice(first, last + 1)
+        needed[cells] = np.minimum(needed[cells], lead.sigmas)
+    samples = [rows[-SAMPLE_PER_GATE:] for rows in entries]
+    all_sigmas = (ends.arriving(np.concatenate(samples)) / spread) @ departed.T
+    parts = np.split(all_sigmas, np.cumsum([len(sample) for sample in samples[:-1]], dtype=int))
+    for rows, sample, sigmas in zip(entries, samples, parts, strict=True):
+        target, arriving = int(window.entries[rows[0]]), np.array([window.ends_s[sample], ends.journeys[sample]])
+        tally = _tally(sigmas, leaving, arriving, starts, least_s)
         links = _surplus(tally, needed) / EVIDENCE_PER_LINK * len(rows) / len(sample)
         for place in np.flatnonzero(links.sum(1) >= MIN_LINKS).tolist():
             most = MAX_SHARE * min(len(rows), starts[place + 1] - starts[place])
@@ -96,17 +98,16 @@ def _forward(guesses: Guesses, gates: Gates, known: Indices, offsets_s: Floats) 
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
-def _tally(sigmas: Singles, departures_s: Floats, arrivals_s: Floats, starts: Indices, least_s: Floats) -> Floats:
-    """Exits x cells x 3: the number of pairs, their evidence, and the sum of its squares."""
+def _tally(sigmas: Singles, leaving: Floats, arriving: Floats, starts: Indices, least_s: Floats) -> Floats:
+    """Exits x cells x (pairs, their evidence, its squares). `leaving` and `arriving` are times, and then journeys."""
     tally = np.zeros((len(least_s), CELLS, 3))
-    for source in range(len(least_s)):
-        for row in range(starts[source], starts[source + 1]):
-            for column in range(len(arrivals_s)):
-                gap_s = arrivals_s[column] - departures_s[row]
-                tick = (gap_s + MAX_OFFSET_S) * TICKS_PER_S
-                if gap_s > least_s[source] and tick < len(BIN_OF_TICK):
+    for row in range(len(sigmas)):
+        for source in range(len(least_s)):
+            for column in range(starts[source], starts[source + 1]):
+                gap_s = arriving[0, row] - leaving[0, column]
+                if least_s[source] < gap_s < MAX_TRAVEL_S and arriving[1, row] != leaving[1, column]:
+                    cell = BIN_OF_TICK[int((gap_s + MAX_OFFSET_S) * TICKS_PER_S)] // CELL
                     evidence = (min(max(sigmas[row, column], EVIDENCE_FROM), EVIDENCE_UNTIL) - EVIDENCE_FROM) ** 2
-                    cell = BIN_OF_TICK[int(tick)] // CELL
                     tally[source, cell, 0] += 1
                     tally[source, cell, 1] += evidence
                     tally[source, cell, 2] += evidence**2

@@ -38,7 +38,7 @@ ENOUGH_LINKS = 1500.0
 
 @dataclass(slots=True)
 class Knowledge:
-    """It holds no sighting, so it can be kept for good and handed to another run."""
+    """It is saved with the run, and another can start from it."""
 
     usual: UsualLooks
     appearance: Appearance
@@ -47,8 +47,8 @@ class Knowledge:
     origins: Origins = field(default_factory=Origins)
     offsets_s: Floats = field(default_factory=lambda: np.zeros(0))
     """How far each camera's clock is ahead."""
-    down: list[str] = field(default_factory=list)
-    """The cameras that were silent when links were last counted."""
+    silent: list[str] = field(default_factory=list)
+    """The cameras that seemed to be down when links were last counted."""
 
     @classmethod
     def for_the_likes_of(cls, sighting: Sighting) -> "Knowledge":
@@ -77,7 +77,7 @@ class Knowledge:
     ) -> tuple[Forecast, Weighed]:
         """The pairs that end in undecided rows. Cameras that were down at some time since then are bridged."""
         dark = dark_cameras(window, self.gates.passes(), since_s)
-        self.down = list(compress(self.gates.cameras, dark.tolist()))
+        self.silent = list(compress(self.gates.cameras, dark.tolist()))
         forecast = self.forecast(dark, without)
         return forecast, weigh(window, window.looks(self.appearance), forecast, self.origins, judge, without)
 
@@ -124,15 +124,19 @@ class Knowledge:
             self.appearance = learn_appearance(examples)
             window.look_again(self.appearance, means)
 
-    def find_routes(self, window: Window, hints: list[Hint], budget: int) -> bool:
+    def find_routes(self, window: Window, hints: list[Hint], budget: int, *, thorough: bool = False) -> bool:
         """Whether it found any."""
-        ends = LooseEnds.of(window, self.gates.crossings.sum(1), self.appearance.freedom)
+        ends = LooseEnds.of(window, self.gates.crossings.sum(1), self.appearance.freedom, thorough=thorough)
         used = taken(self.routes, self.routes.links >= MIN_LINKS)
         guesses = discover(window, ends, self.gates, used, self.offsets_s, hints, budget)
         routes = self.routes.including(guesses.keys)
         places, counts = np.searchsorted(routes.keys, guesses.keys), np.zeros_like(routes.counts)
         counts[places] = guesses.counts
-        counts[skipping(replace(routes, counts=routes.counts + counts), self.gates, self.offsets_s)] *= SKIP_SHARE
+        skips = skipping(replace(routes, counts=routes.counts + counts), self.gates, self.offsets_s)
+        counts[skips] *= SKIP_SHARE
+        # A known route that turns out to skip a camera gives way too.
+        exposed = skips & ~skipping(routes, self.gates, self.offsets_s)
+        routes = replace(routes, counts=routes.counts * np.where(exposed, np.float32(SKIP_SHARE), 1)[:, None])
         departures, arrivals = self._passes(window, np.ones(len(window), bool), routes) * counts.any(1)
         self.routes = replace(
             routes,

@@ -22,7 +22,7 @@ STUDY_GROWTH = 1.5
 SMALL_LESSON = 4000
 """One that is cheap enough to go over twice."""
 WARM_UP_S, SETTLED_GROWTH = 600.0, 1.2
-REVIEW_S, REVIEW_GROWTH, REVIEWS_PER_LOOK = 240.0, 0.2, 3
+REVIEW_GROWTH, REVIEWS_PER_LOOK = 0.25, 3
 YOUNG_BUDGET, GROWN_BUDGET = 12_000_000, 1_500_000
 """Of pairs of gates whose sketches are compared in one search for routes."""
 
@@ -33,6 +33,8 @@ class Method:
     without: list[Part]
     delay_s: float
     """A sighting is linked this long after it ends, so that later ones can dispute its claim."""
+    review_s: float
+    """New routes are looked for at most this often."""
     judge: Judge | None
 
 
@@ -85,9 +87,9 @@ class Linker:
                 full or last or len(window) >= STUDY_GROWTH * (len(window) - self.unreviewed)
             ):
                 return
-            self._study(window, method)
+            self._study(window, method, final=full or last)
             self.young = not full
-        elif abs(self.now_s - self.reviewed_s) >= REVIEW_S and self.unreviewed >= REVIEW_GROWTH * len(window):
+        elif abs(self.now_s - self.reviewed_s) >= method.review_s and self.unreviewed >= REVIEW_GROWTH * len(window):
             self.reviews += 1
             if self.reviews % REVIEWS_PER_LOOK == 1 or known.appearance.links < ENOUGH_LINKS:
                 known.learn_looks(window)
@@ -97,14 +99,13 @@ class Linker:
             return
         self.reviewed_s, self.unreviewed = self.now_s, 0
 
-    def _study(self, window: Window, method: Method) -> None:
+    def _study(self, window: Window, method: Method, *, final: bool) -> None:
         known, routes = self.knowledge, len(self.knowledge.routes)
-        for _ in range(2 if len(window) < SMALL_LESSON else 1):
+        for thorough in (False, True) if len(window) < SMALL_LESSON or final else (False,):
             trial = known.recount(window, method.without) if known.routes else window
             known.learn_looks(trial)
-            if not known.find_routes(trial, method.hints, YOUNG_BUDGET):
-                break
-            known.recount(window, method.without)
+            if known.find_routes(trial, method.hints, YOUNG_BUDGET, thorough=thorough):
+                known.recount(window, method.without)
         known.tidy()
         self.settled = len(known.routes) < SETTLED_GROWTH * routes
 

@@ -1,7 +1,7 @@
 """The sightings that the graph can't explain. New routes are looked for among them: the rest only add noise."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numba
 import numpy as np
@@ -37,10 +37,15 @@ class LooseEnds:
     departures: list[Indices]
     """For each camera, all rows, grouped by exit."""
     strangers: Mask
+    _cached: dict[tuple[int, bool], Singles] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, window: Window, passes: Floats, freedom: float) -> "LooseEnds":
-        """`passes` is the number of vehicles that have ever used each entry."""
+    def of(cls, window: Window, passes: Floats, freedom: float, *, thorough: bool) -> "LooseEnds":
+        """`passes` is the number of vehicles that have ever used each entry.
+
+        If `thorough`, every row is loose. That finds one vehicle's two interleaved journeys, each of which skips the
+        other's cameras, as happens where those see it from the other side.
+        """
         gates, rows, after = len(passes), np.arange(len(window)), np.full(len(window), NO_ROW)
         before = np.where(window.confidence > EXPLAINED, window.previous, NO_ROW)
         after[before[before != NO_ROW]] = rows[before != NO_ROW]
@@ -49,7 +54,7 @@ class LooseEnds:
             journeys = journeys[journeys]
         # Once some rows have been weighed, those that haven't been say nothing.
         unweighed = window.undecided & ~window.undecided.all()
-        begins, ends = (before == NO_ROW) & ~unweighed, after == NO_ROW
+        begins, ends = (before == NO_ROW) & ~unweighed | thorough, (after == NO_ROW) & ~unweighed | thorough
         alone, unknown = (np.bincount(window.entries, each, gates) for each in (begins & ends, unweighed))
         coarse = window.coarse[:: len(window) // 1000 + 1]
         scale = float(np.sqrt(COARSE_WEIGHT / freedom * coarse.any(0).sum() / ((coarse**2).sum(1).mean() + 1e-9)))
@@ -80,14 +85,16 @@ class LooseEnds:
         products = np.einsum("ij,ij->i", self.leaving(first), self.arriving(second))
         return max(float(np.sqrt(np.mean(products**2 * (self.journeys[first] != self.journeys[second])))), 1e-3)
 
-    def searches(self, camera: int, others: list[int]) -> Iterator[tuple[list[Indices], Indices]]:
-        """Entries' rows, and departures to compare them with. A stranger may stand in the middle of a known route."""
+    def searches(self, camera: int, others: list[int]) -> Iterator[tuple[list[Indices], Indices, Singles]]:
+        """Entries' rows, and departures with their vectors. A stranger may stand in the middle of a known route."""
         entries = [gate for gate in range(camera * WAYS, (camera + 1) * WAYS) if len(self.beginnings[gate]) >= MIN_ROWS]
         for is_stranger, departures in ((True, self.departures), (False, self.endings)):
-            if chosen := [self.beginnings[gate] for gate in entries if self.strangers[gate] == is_stranger]:
-                rows = np.concatenate([departures[other] for other in sorted(others)])
-                if len(rows):
-                    yield chosen, rows
+            chosen = [self.beginnings[gate] for gate in entries if self.strangers[gate] == is_stranger]
+            if chosen and len(rows := np.concatenate([departures[other] for other in sorted(others)])):
+                for other in others:
+                    if (other, is_stranger) not in self._cached:
+                        self._cached[other, is_stranger] = self.leaving(departures[other])
+                yield chosen, rows, np.concatenate([self._cached[other, is_stranger] for other in sorted(others)])
 
     def _vectors(self, rows: Indices, onward: Indices) -> Singles:
         window = self.window

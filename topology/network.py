@@ -48,7 +48,7 @@ def _cameras(known: Knowledge, forecast: Forecast, clocks: nx.DiGraph) -> list[t
             "missed_share": forecast.miss_odds[camera] / (1 + forecast.miss_odds[camera]),
             "clock_ahead_s": known.offsets_s[camera],
         }
-        flags = {"clock_witnessed": clocks.degree(name) > 0, "down": name in known.down, "turns": turns}
+        flags = {"clock_witnessed": clocks.degree(name) > 0, "silent": name in known.silent, "turns": turns}
         cameras.append((name, {key: round(float(value), 3) + 0.0 for key, value in facts.items()} | flags))
     return cameras
 

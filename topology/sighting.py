@@ -21,7 +21,7 @@ Pair = tuple[Annotated[float, Meta(ge=-1, le=2)], Annotated[float, Meta(ge=-1, l
 """Fractions of the frame's width and height. A track may stray a little outside it."""
 
 
-class Sighting(Struct, frozen=True, kw_only=True, omit_defaults=True, rename={"vehicle_class": "class"}):
+class Sighting(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, rename={"vehicle_class": "class"}):
     """One vehicle's whole pass through one camera."""
 
     v: Literal[1]

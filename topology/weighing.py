@@ -23,7 +23,7 @@ Judge = Callable[[Singles, Indices], Floats]
 """The Path-LSTM: from paths x hops x STEP_WIDTH, and each path's length, to a score for each."""
 
 ROUNDS = 2
-UNLIKELY, WORTH_A_PATH = 1e-4, 0.1
+BEYOND_SAVING, UNLIKELY, WORTH_A_PATH = 5e-5, 3e-4, 0.1
 PLATOON_MEMORY_S = 120.0
 JUDGED_HOPS, STEP_WIDTH = 3, len(Cue) + 6
 CUE_SCALE, MAX_VERDICT = 4.0, 5.0
@@ -44,9 +44,11 @@ def weigh(
     pairs = candidates(window, looks, forecast)
     if not pairs:
         return Weighed(pairs, np.zeros(0))
+    probabilities = _probabilities(pairs)
+    pairs, probabilities = taken(pairs, probabilities > BEYOND_SAVING), probabilities[probabilities > BEYOND_SAVING]
     if Part.CHAIN not in without:
         pairs.cues[:, Cue.BETWEEN] = seen_between(window, looks, forecast, pairs)
-    probabilities, (linked, confidence) = _probabilities(pairs), _linked(window, forecast, pairs)
+    linked, confidence = _linked(window, forecast, pairs)
     for _ in range(ROUNDS):
         likely = probabilities > WORTH_A_PATH
         known, trust = joined(taken(pairs, likely), linked), np.r_[probabilities[likely], confidence]

@@ -34,10 +34,12 @@ class Pace:
     delay_s: float
     ordered: bool
     """Whether the log is known to be in the order of `end`, so that no camera need be waited for."""
+    review_s: float = 240.0
 
 
 LIVE = Pace(30.0, 60.0, ordered=False)
-RECORDED = Pace(240.0, 120.0, ordered=True)
+FIRST_PASS = Pace(240.0, 30.0, ordered=True)
+SECOND_PASS = Pace(240.0, 120.0, ordered=True, review_s=960.0)
 
 
 @cache
@@ -68,7 +70,7 @@ class Matcher:
 
     def second_pass(self) -> "Matcher":
         """A matcher that starts the log again, from what this one has learned."""
-        return Matcher(self.hints, self.pace, self.without).start_from(self.graph())
+        return Matcher(self.hints, SECOND_PASS, self.without).start_from(self.graph())
 
     def graph(self) -> Graph:
         return {name: linker.knowledge for name, linker in self.spaces.items() if linker.now_s}
@@ -111,7 +113,7 @@ class Matcher:
                 del self.waiting[sighting.id]
         for name in arrivals.keys() - self.spaces.keys():
             self.spaces[name] = Linker(Knowledge.for_the_likes_of(arrivals[name][0]))
-        method = Method(self.hints, self.without, self.pace.delay_s, self.judge())
+        method = Method(self.hints, self.without, self.pace.delay_s, self.pace.review_s, self.judge())
         return [
             link
             for name in sorted(self.spaces)

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from topology.arrays import Floats
 from topology.sighting import Sighting
@@ -17,6 +19,7 @@ from workers.camera.trail import boxes_at
 # its own length meanwhile. Any other pass counts only if it was found.
 CLEAR_AREA, CLEAR_S = 0.04**2, 1.0
 SAME_BOX_OVERLAP = 0.5
+Vehicle = TypeVar("Vehicle", int, str)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,11 +80,13 @@ def vehicle_in(truth: Floats, trail: Floats) -> int | None:
     return int(np.bincount(on).argmax()) if len(on) else None
 
 
-def best_pairing(together: Counter[tuple[str, int]]) -> int:
+def best_pairing(together: Counter[tuple[str, Vehicle]]) -> int:
     """The largest total of counts in which no journey and no vehicle is used twice."""
     if not together:
         return 0
     rows, columns = (np.unique(side, return_inverse=True)[1] for side in zip(*together, strict=True))
-    table = np.zeros((rows.max() + 1, columns.max() + 1), int)
-    table[rows, columns] = list(together.values())
-    return int(table[linear_sum_assignment(table, maximize=True)].sum())
+    # Each journey also gets a column of its own, so that it may stay unpaired. Every entry is one more than its count.
+    spare, counts = np.arange(rows.max() + 1), np.array(list(together.values()))
+    places = (np.r_[rows, spare].astype(np.int32), np.r_[columns, columns.max() + 1 + spare].astype(np.int32))
+    table = csr_array((np.r_[counts, 0 * spare] + 1.0, places))
+    return int(table[min_weight_full_bipartite_matching(table, maximize=True)].sum()) - len(spare)

@@ -18,8 +18,8 @@ SPACING_PX, MARGIN_PX, RADIUS_PX, MAX_SIDE_PX = 130.0, 90.0, 9.0, 20_000.0
 MINOR_SHARE, LABELLED_SHARE = 0.02, 0.12
 """Of the busiest pair's traffic. Less is not drawn, or has no label, unless the site is small."""
 SMALL_SITE, MOST_TO_RELAX = 8, 200
-INK, ROUTE, SLOW, DOWN = "#1c2733", "#4a7fb5", "#d1352b", "#b0b6bc"
-LEGEND = "Width: traffic. Label: median time. Dashed: clocks unverified. Red: slow now. Grey camera: down."
+INK, ROUTE, SLOW, SILENT = "#1c2733", "#4a7fb5", "#d1352b", "#b0b6bc"
+LEGEND = "Width: traffic. Label: median time. Dashed: clocks unverified. Red: slow now. Grey camera: silent."
 
 
 def draw(network: nx.MultiDiGraph, file: TextIO) -> None:
@@ -31,7 +31,7 @@ def draw(network: nx.MultiDiGraph, file: TextIO) -> None:
     page.attrib |= {"viewBox": f"0 0 {width:.0f} {height:.0f}", "width": f"{width:.0f}", "height": f"{height:.0f}"}
     SubElement(page, "rect", width="100%", height="100%", fill="white")
     arrows, labels = SubElement(page, "g"), SubElement(page, "g")
-    busiest = max([1e-9, *(traffic for _, _, traffic in pairs.edges(data="traffic"))])
+    busiest = _most_traffic(pairs)
     for source, target, route in pairs.edges(data=True):
         share, always = route["traffic"] / busiest, len(network) <= SMALL_SITE or route["slow"]
         if share >= MINOR_SHARE or always:
@@ -40,7 +40,7 @@ def draw(network: nx.MultiDiGraph, file: TextIO) -> None:
                 seconds = route["recent_s"] if is_slow(route) else route["median_s"]
                 _text(labels, middle + 4j, f"{seconds:.0f} s", 11, SLOW if route["slow"] else ROUTE)
     for name, place in places.items():
-        colour = DOWN if network.nodes[name]["down"] else INK
+        colour = SILENT if network.nodes[name]["silent"] else INK
         SubElement(labels, "circle", cx=f"{place.real:.1f}", cy=f"{place.imag:.1f}", r=f"{RADIUS_PX}", fill=colour)
         _text(labels, place - (RADIUS_PX + 6) * 1j, name, 14, INK)
     _text(labels, complex(width / 2, height - 14), LEGEND, 12, INK)
@@ -53,10 +53,12 @@ def _busiest_routes(network: nx.MultiDiGraph) -> nx.DiGraph:
     pairs.add_nodes_from(sorted(network))
     for source, target, route in sorted(network.edges(data=True), key=lambda edge: edge[2]["site_share"]):
         traffic = route["site_share"] + pairs.get_edge_data(source, target, {"traffic": 0})["traffic"]
-        pairs.add_edge(
-            source, target, **route, traffic=traffic, slow=is_slow(route), length=max(route["p10_s"], 5) ** 0.5
-        )
+        pairs.add_edge(source, target, **route, traffic=traffic, slow=is_slow(route))
     return pairs
+
+
+def _most_traffic(pairs: nx.DiGraph) -> float:
+    return max([1e-9, *(traffic for _, _, traffic in pairs.edges(data="traffic"))])
 
 
 def _mapped(network: nx.MultiDiGraph) -> dict[str, complex]:
@@ -69,7 +71,12 @@ def _mapped(network: nx.MultiDiGraph) -> dict[str, complex]:
 
 def _by_travel_time(pairs: nx.DiGraph) -> dict[str, complex]:
     """Each connected district is laid out alone, and they are set in rows, the largest first."""
-    roads = pairs.to_undirected()
+    roads, busiest = nx.Graph(), _most_traffic(pairs)
+    roads.add_nodes_from(pairs)
+    for source, target, route in sorted(pairs.edges(data=True), key=lambda edge: edge[2]["traffic"]):
+        # Minor routes are slack, so that the busy ones decide the shape.
+        slack = 1 + 2 * max(0, 1 - route["traffic"] / busiest / LABELLED_SHARE)
+        roads.add_edge(source, target, length=slack * max(route["p10_s"], 20) ** 0.4)
     districts = [_district(roads.subgraph(names)) for names in sorted(nx.connected_components(roads), key=len)[::-1]]
     sizes = [
         complex(*np.max([(at.real, at.imag) for at in each.values()], 0)) + (1 + 1j) * SPACING_PX for each in districts

@@ -52,7 +52,7 @@ def _camera_row(name: str, camera: Mapping[str, Any]) -> tuple[str, ...]:
     shares = (f"{camera[key]:.0%}" for key in ("begin_share", "end_share", "missed_share"))
     ahead_s = round(camera["clock_ahead_s"])
     clock = f"{ahead_s:+} s" if ahead_s else "agrees" if camera["clock_witnessed"] else "unknown"
-    notes = ["down"] * camera["down"] + ["clock is a guess"] * (ahead_s != 0 and not camera["clock_witnessed"])
+    notes = ["silent"] * camera["silent"] + ["clock is a guess"] * (ahead_s != 0 and not camera["clock_witnessed"])
     return (name, *shares, clock, ", ".join(notes))
 
 

@@ -18,7 +18,7 @@ from topology.hints import Hint
 from topology.parts import Part
 from topology.sighting import event_time
 from topology.watermark import WRONG_CLOCK_S
-from workers.matcher import LIVE, RECORDED, Graph, Matcher, Pace
+from workers.matcher import FIRST_PASS, LIVE, Graph, Matcher, Pace
 from workers.snapshots import restore, snapshot
 
 SNAPSHOT_EVERY_S = 5.0
@@ -51,7 +51,7 @@ def match_in_two_passes(store: Connection, hints: list[Hint], *, quiet: bool = F
     if is_final(store, hints):
         return
     forget_links(store)
-    total, matcher = log.count_sightings(store), new_matcher(store, hints, RECORDED)
+    total, matcher = log.count_sightings(store), new_matcher(store, hints, FIRST_PASS)
     with progress_bars(hidden=quiet) as bars:
         for description, is_last in (("Learning the routes", False), ("Linking", True)):
             bar, matcher = bars.add_task(description, total=total + 1), matcher.second_pass() if is_last else matcher

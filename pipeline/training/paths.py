@@ -19,7 +19,7 @@ from topology.learning import Knowledge
 from topology.linker import Linker, Method
 from topology.parts import Part
 from topology.weighing import MAX_VERDICT, STEP_WIDTH
-from workers.matcher import LIVE, PATH_LSTM, RECORDED, Matcher, Pace
+from workers.matcher import FIRST_PASS, LIVE, PATH_LSTM, SECOND_PASS, Matcher, Pace
 from workers.networks.path_lstm import PathLstm, arrays_of
 from workers.snapshots import restore, snapshot
 
@@ -97,14 +97,17 @@ def _scenes(seed: int) -> Iterator[Scene]:
     sightings = sorted(sensed.sightings, key=lambda each: each.end)
     pace, linker = LIVE, Linker(Knowledge.for_the_likes_of(sightings[0]))
     if seed % 2:
-        first_pass = Matcher([], pace := RECORDED, [Part.PATH_LSTM])
+        first_pass, pace = Matcher([], FIRST_PASS, [Part.PATH_LSTM]), SECOND_PASS
         first_pass.consume(sightings)
         first_pass.finish()
         linker = next(iter(first_pass.second_pass().spaces.values()), linker)
-    method, places = Method([], [], pace.delay_s, None), {each.id: at for at, each in enumerate(sensed.sightings)}
+    method, places = (
+        Method([], [], pace.delay_s, pace.review_s, None),
+        {each.id: at for at, each in enumerate(sensed.sightings)},
+    )
     for tick, arrivals in groupby(sightings, lambda each: each.end // pace.tick_s + 1):
         linker.advance(list(arrivals), tick * pace.tick_s, replace(method, delay_s=np.inf))
-        if linker.knowledge.routes and (pace is RECORDED or tick % LIVE_TICKS_PER_SCENE == 0):
+        if linker.knowledge.routes and (pace is SECOND_PASS or tick % LIVE_TICKS_PER_SCENE == 0):
             yield from _scene(linker, pace, sensed, np.array([places[name] for name in linker.ids]))
         linker.advance([], tick * pace.tick_s, method)
 

@@ -15,7 +15,7 @@ from topology.linker import LESSON_PER_CAMERA
 from topology.network import network_of
 from topology.parts import Part
 from topology.sighting import Heartbeat
-from workers.matcher import LIVE, RECORDED, Matcher
+from workers.matcher import FIRST_PASS, LIVE, Matcher
 from workers.snapshots import restore, snapshot
 
 
@@ -24,7 +24,7 @@ def matched(matcher, records):
 
 
 def learned(sightings, hints=(), without=()):
-    matcher = Matcher(list(hints), RECORDED, list(without))
+    matcher = Matcher(list(hints), FIRST_PASS, list(without))
     matched(matcher, sightings)
     return matcher
 
@@ -121,13 +121,13 @@ def test_camera_that_never_saw_the_vehicle_is_bridged_by_the_chain():
     assert "ad" not in hops(two_passes(sightings, without=[Part.CHAIN]))
 
 
-def test_lost_camera_is_bridged_and_shown_as_down():
+def test_lost_camera_is_bridged_and_shown_as_silent():
     sightings = [
         each for each in corridor(vehicles=500, duration_s=2500) if each.camera != "b" or each.end < EPOCH_S + 1500
     ]
     matcher = Matcher()
     assert hops(matched(matcher, sightings))["ac"] > 170
-    assert dict(network_of(matcher.graph()).nodes(data="down")) == {"a": False, "b": True, "c": False}
+    assert dict(network_of(matcher.graph()).nodes(data="silent")) == {"a": False, "b": True, "c": False}
 
 
 def test_camera_that_is_added_in_the_middle_of_a_route_is_taken_in():
@@ -241,7 +241,7 @@ def test_backlog_that_is_too_late_to_link_is_not_held():
 
 
 def test_window_forgets_what_is_too_old_to_link_or_learn_from():
-    matcher = Matcher(pace=RECORDED)
+    matcher = Matcher(pace=FIRST_PASS)
     matcher.consume(corridor(vehicles=1000, duration_s=9000))
     (linker,) = matcher.spaces.values()
     assert len(linker.window) == len(linker.ids) < 1.2 * 3 * LESSON_PER_CAMERA

@@ -21,7 +21,7 @@ from topology.travel_time import (
 
 BRIDGE_DEPARTURES = 100.0
 """A bridge's own links count for as much as its parts' forecast once this many vehicles have left by its exit."""
-RECENT_LINKS, MAX_RECENT_SHARE = 25.0, 0.4
+USUAL_LINKS, MAX_RECENT_SHARE = 15.0, 0.4
 MIN_UNLINKED_SHARE = 0.05
 """However well a gate is linked, at least this share of journeys is expected to begin or end there."""
 MIN_SHARE_PER_S = 5e-6
@@ -103,11 +103,11 @@ def unlinked_shares(seen: Singles, gates: Indices, within_s: Floats) -> Floats:
 
 
 def _travel_times(counts: Singles, recent: Singles, bridged: Mask) -> Singles:
-    """The usual times, and the last few minutes' as far as there are enough of those."""
+    """The usual times, and the last few vehicles' as far as there are enough of those."""
     totals, recent_totals = counts.sum(1, keepdims=True) + 1e-9, recent.sum(1, keepdims=True)
     usual = smoothed_shares(counts * np.where(bridged[:, None], 1 + PRIOR_LINKS / totals, 1))
     busy = np.flatnonzero(recent_totals > 1)
-    share = np.minimum(recent_totals / (recent_totals + RECENT_LINKS), MAX_RECENT_SHARE)[busy]
+    share = np.minimum(recent_totals / (recent_totals + USUAL_LINKS), MAX_RECENT_SHARE)[busy]
     usual[busy] += share * (smoothed_shares(recent[busy]) - usual[busy])
     return usual
 

@@ -11,7 +11,8 @@ from topology.travel_time import BINS, CENTRES_S, ZERO_BIN
 GATE_BITS = 20
 MEMORY_DEPARTURES = 3000.0
 """A route's counts fade over this many vehicles through its exit, so a quiet road is remembered for longer."""
-RECENT_S = 150.0
+RECENT_S, RECENT_LINKS = 150.0, 10.0
+"""Recent times fade over this long, and give way to newer ones beyond this many."""
 
 
 def route_keys(sources: Indices, targets: Indices) -> Indices:
@@ -26,7 +27,7 @@ class Routes:
     counts: Singles
     """Routes x bins of travel time."""
     recent: Singles
-    """The same, for the last few minutes."""
+    """The same, for the last few vehicles."""
     unseen: Singles
     """The same, for the time that sure links spent out of both cameras' sight."""
     departures: Floats
@@ -81,10 +82,12 @@ class Routes:
         """`more` has the same keys. Routes that aren't `learning` only follow its recent times."""
         kept = np.exp(-more.departures * learning / MEMORY_DEPARTURES)
         kept_rows, learning_rows = kept[:, None].astype(np.float32), learning[:, None]
+        room = (RECENT_LINKS - more.links).clip(0) / (self.recent.sum(1) + 1e-9)
+        recently = np.minimum(room, np.exp(-elapsed_s / RECENT_S))[:, None].astype(np.float32)
         return replace(
             self,
             counts=_faded(self.counts, kept_rows) + more.counts * learning_rows,
-            recent=_faded(self.recent, np.exp(-np.float32(elapsed_s / RECENT_S))) + more.counts,
+            recent=_faded(self.recent, recently) + more.counts,
             unseen=_faded(self.unseen, kept_rows) + more.unseen * learning_rows,
             departures=self.departures * kept + more.departures * learning,
             arrivals=self.arrivals * kept + more.arrivals * learning,

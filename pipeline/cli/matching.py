@@ -1,5 +1,6 @@
 """The commands that match stored sightings, and show what was learned from them."""
 
+import gc
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -43,6 +44,8 @@ def replay(
     from pipeline.store.graphs import graph_of
 
     claim_cores()
+    # Python would otherwise spend a tenth of the time searching young sightings for cycles that they don't have.
+    gc.set_threshold(100_000)
     options = Replay(zone, live or speed is not None, speed, graph_of(graph) if graph else None, without or ())
     if sightings.is_dir():
         veri.replay_veri(sightings, out, options, split, veri.Seeing(embeddings, weights, cores, device))

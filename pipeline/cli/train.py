@@ -76,8 +76,8 @@ def descriptor(
 @app.command()
 def paths(
     work: Work,
-    cities: Annotated[int, typer.Option(min=1, help="How many simulated cities to learn from.")] = 80,
-    steps: Steps = 3000,
+    cities: Annotated[int, typer.Option(min=1, help="How many simulated cities to learn from.")] = 70,
+    steps: Steps = 2500,
 ) -> None:
     """Teach the matcher's Path-LSTM, from the simulator alone. It needs none of the other stages."""
     from pipeline.training.paths import make_path_lstm

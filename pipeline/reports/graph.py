@@ -14,7 +14,7 @@ from pipeline.store.graphs import graph_of, stored_hints
 from topology.hints import Place
 from topology.network import network_of
 
-SLOW_OVER_P90, SLOW_OVER_MEDIAN, SLOW_MARGIN_S = 1.25, 2.0, 10.0
+SLOW_OVER_P90, SLOW_OVER_PEAK, SLOW_MARGIN_S = 1.25, 2.5, 10.0
 
 
 def read_network(folder: Path) -> nx.MultiDiGraph:
@@ -27,8 +27,8 @@ def read_network(folder: Path) -> nx.MultiDiGraph:
 
 
 def is_slow(route: Mapping[str, Any]) -> bool:
-    """A long jam soon fills the slowest tenth of the usual times, so the median counts too."""
-    usual_s = min(SLOW_OVER_P90 * route["p90_s"], SLOW_OVER_MEDIAN * route["median_s"])
+    """A long jam soon fills the slowest tenth of the usual times, so their peaks count too."""
+    usual_s = min(SLOW_OVER_P90 * route["p90_s"], SLOW_OVER_PEAK * max([route["median_s"], *route["peaks_s"]]))
     return (route["recent_s"] or 0) > max(usual_s, 0) + SLOW_MARGIN_S
 
 

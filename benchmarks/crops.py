@@ -11,7 +11,7 @@ import torch
 
 from workers.camera.tracker import MIN_SCORE
 from workers.engines.engine import Engine
-from workers.networks import paper
+from workers.networks.paper import PaperKpev
 from workers.sources.stretch import Stretch, StretchReader
 
 FRAMES, PAPER_BATCH, WARM_UP_S, SECONDS = 48, 64, 0.3, 3.0
@@ -34,8 +34,9 @@ def crops_per_s(engine: Engine, videos: list[Path]) -> tuple[float, float, float
                 lots.append(describer.submit(lambda lot: len(engine.describe(lot).embeddings), cutouts))
         return sum(lot.result() for lot in lots)
 
-    network = paper.PaperKpev().eval().cuda()
-    batch = torch.randint(256, (PAPER_BATCH, paper.CROP_PX, paper.CROP_PX, 3), dtype=torch.uint8, device="cuda")
+    network = PaperKpev().eval().cuda()
+    side = network.preset.crop_px
+    batch = torch.randint(256, (PAPER_BATCH, side, side, 3), dtype=torch.uint8, device="cuda")
 
     @torch.inference_mode()
     def plainly(seconds: float) -> int:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from pipeline.cli import machine, matching, runs, train, veri, vision
+from pipeline.cli import adapt, machine, matching, runs, train, veri, vision
 from pipeline.console import say
 from workers.errors import InputError
 
@@ -30,7 +30,7 @@ class _Commands(TyperGroup):
                 f"Error: {error.filename}: {error.strerror}. Check the path." if error.filename else f"Error: {error}",
             )
         except KeyboardInterrupt:
-            resumes = ctx.invoked_subcommand in ("demo", "run", "replay", "train")
+            resumes = ctx.invoked_subcommand in ("demo", "run", "replay", "train", "adapt")
             _leave(INTERRUPTED, "Stopped. The same command carries on from here." if resumes else "Stopped.")
 
 
@@ -52,6 +52,7 @@ app.add_typer(runs.app)
 app.add_typer(matching.app)
 app.add_typer(vision.app)
 app.add_typer(machine.app)
+app.add_typer(adapt.app)
 app.add_typer(train.app, name="train")
 train.app.command("veri")(veri.train_veri)
 app.add_typer(veri.evaluate, name="evaluate")

@@ -8,6 +8,7 @@ import typer
 
 from pipeline.cli.options import Cores
 from pipeline.console import console
+from workers.engines.weights import Preset
 from workers.errors import InputError
 
 app = typer.Typer(no_args_is_help=True)
@@ -24,6 +25,10 @@ StartFrom = Annotated[
 @app.callback()
 def train() -> None:
     """Train the networks: label, detector, tracks and descriptor, in that order. Each stage resumes."""
+    need_torch()
+
+
+def need_torch() -> None:
     if not find_spec("torch"):
         raise InputError("Training needs torch. Install crosscam with its `train` extra: pip install '.[train]'")
 
@@ -61,6 +66,7 @@ def descriptor(
     crops: Annotated[
         list[Path] | None, typer.Option(exists=True, file_okay=False, help="A folder of crops named VEHICLE_VIEW.jpg.")
     ] = None,
+    preset: Annotated[Preset, typer.Option(help="`paper` has the published sizes, and needs a GPU.")] = Preset.COMPACT,
     steps: Steps = 4500,
     towns: Towns = 4,
     start_from: StartFrom = None,
@@ -70,7 +76,9 @@ def descriptor(
     from pipeline.cores import claim_cores
     from pipeline.training import recipe
 
-    console.print(f"Wrote {recipe.make_descriptor(work, crops or [], steps, towns, start_from, claim_cores(cores))}")
+    console.print(
+        f"Wrote {recipe.make_descriptor(work, crops or [], preset, steps, towns, start_from, claim_cores(cores))}"
+    )
 
 
 @app.command()

@@ -11,7 +11,7 @@ from pipeline.console import printable, results
 from workers import starters
 from workers.devices import Decoder, Device, gpus
 from workers.engines.compiled import has_bfloat16
-from workers.engines.engine import CROP_PX
+from workers.engines.engine import WHOLE_FRAME
 from workers.errors import UnavailableError
 from workers.rig import Setup
 
@@ -38,7 +38,8 @@ def print_findings(setup: Setup) -> None:
 
 
 def _try_engine(device: Device, setup: Setup) -> None:
-    starters.engine(device, setup.weights).describe([np.zeros((CROP_PX, CROP_PX, 3), np.uint8)])
+    engine = starters.engine(device, setup.weights)
+    engine.describe(engine.crop(engine.load(np.zeros((8, 8, 3), np.uint8)), WHOLE_FRAME))
 
 
 def _works(option: str, attempt: Callable[[], object]) -> bool:

@@ -9,7 +9,8 @@ from torch.nn import functional
 
 from pipeline.training.identities import Identities
 from pipeline.training.loop import ON_GPU, Batch, Losses, Plan, fit
-from workers.networks.descriptor import Described, Kpev
+from workers.networks.descriptor import Described
+from workers.networks.presets import Descriptor
 
 LEARNING_RATE = 1.5e-3
 BATCH_TIMES = 2 if ON_GPU else 1
@@ -19,8 +20,10 @@ TRIPLET_MARGIN = 0.3
 TEMPERATURE = 0.08
 
 
-def train_descriptor(network: Kpev, identities: Identities, plan: Plan) -> None:
-    fit(network, partial(_batch, identities), description_losses, plan, LEARNING_RATE)
+def train_descriptor(
+    network: Descriptor, identities: Identities, plan: Plan, learning_rate: float = LEARNING_RATE
+) -> None:
+    fit(network, partial(_batch, identities), description_losses, plan, learning_rate)
 
 
 def _batch(identities: Identities, rng: np.random.Generator) -> Batch:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,9 @@ from topology.arrays import Floats
 from topology.sighting import POSES
 from workers.boxes import Boxes, Image, sizes
 from workers.engines.described import KEYPOINTS
-from workers.engines.engine import CROP_PX
 from workers.engines.resizing import cut_out, resized
 from workers.errors import InputError
 
-RENDERED_PER_BATCH, REAL_PER_BATCH = 18, 10
-"""Vehicles in a batch: rendered, and from each folder of real crops."""
 POPULATIONS, POPULATION_SIZE = 80, 50
 PORTRAIT_PX = 112
 
@@ -33,6 +31,13 @@ class Crop:
     """All zero where it isn't known."""
     keypoints: Floats | None = None
     """Rows of x and y, as fractions of the crop, and whether the keypoint is visible."""
+
+
+class Mix(NamedTuple):
+    """Vehicles in a batch: rendered, and from each folder of real crops."""
+
+    rendered: int
+    real: int
 
 
 def read_identities(folder: Path) -> list[list[Crop]]:
@@ -48,18 +53,18 @@ def read_identities(folder: Path) -> list[list[Crop]]:
 
 
 class Identities:
-    def __init__(self, real: list[list[list[Crop]]], backdrops: list[Image]) -> None:
-        self._real, self._backdrops = real, backdrops
+    def __init__(self, real: list[list[list[Crop]]], backdrops: list[Image], mix: Mix, crop_px: int) -> None:
+        self._real, self._backdrops, self._mix, self._crop_px = real, backdrops, mix, crop_px
         rng = np.random.default_rng(FIRST_TOWN_SEED)
         self._populations = [population(rng, POPULATION_SIZE) for _ in range(POPULATIONS)]
 
     def batch(self, rng: np.random.Generator, times: int = 1) -> list[Crop]:
         """Crops 2n and 2n + 1 are one vehicle. Rendered ones come from one population, so that some look alike."""
         vehicles = self._populations[rng.integers(POPULATIONS)]
-        chosen = rng.choice(POPULATION_SIZE, times * RENDERED_PER_BATCH, replace=False)
+        chosen = rng.choice(POPULATION_SIZE, times * self._mix.rendered, replace=False)
         crops = [self._rendered(vehicles[index], rng) for index in chosen for _ in range(2)]
         for identities in self._real:
-            for index in rng.permutation(len(identities))[: times * REAL_PER_BATCH]:
+            for index in rng.permutation(len(identities))[: times * self._mix.real]:
                 # Repainting both pictures alike makes a new vehicle of a known one.
                 channels = rng.permutation(3) if rng.random() < 0.5 else np.arange(3)
                 views = rng.choice(len(identities[index]), 2, replace=len(identities[index]) == 1)
@@ -89,11 +94,12 @@ class Identities:
         return Crop(self._spoiled(np.ascontiguousarray(picture), rng, rng.uniform(0.35, 1)), pose)
 
     def _spoiled(self, picture: Image, rng: np.random.Generator, resolution: float) -> Image:
-        picture = resized(picture, CROP_PX, CROP_PX)
+        side = self._crop_px
+        picture = resized(picture, side, side)
         if rng.random() < 0.3:
-            width, height = rng.integers(10, CROP_PX // 2, 2)
-            left, top = rng.integers(0, (CROP_PX - width, CROP_PX - height))
-            picture[top : top + height, left : left + width] = self._backdrop(rng, CROP_PX)[:height, :width]
+            width, height = rng.integers(10, side // 2, 2)
+            left, top = rng.integers(0, (side - width, side - height))
+            picture[top : top + height, left : left + width] = self._backdrop(rng, side)[:height, :width]
         return degrade(relight(picture, rng, 0.55), rng, resolution)
 
     def _backdrop(self, rng: np.random.Generator, size: int) -> Image:

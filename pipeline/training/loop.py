@@ -16,7 +16,7 @@ from torch.utils.data import DataLoader
 from pipeline.console import progress_bars
 
 WARM_UP_STEPS = 100
-PRETRAINED_PARTS = ("stem", "down8", "down16", "down32")
+PRETRAINED_PARTS = ("stem", "trunk", "down8", "down16", "down32")
 
 Losses = dict[str, Tensor]
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -55,6 +55,7 @@ def fit(
     On a CPU the stem stays as it was pretrained, which nearly doubles the speed. For the last `settled_share` of the
     steps, batch norm uses its running statistics, as it will in use.
     """
+    torch.set_num_threads(1 if ON_GPU else plan.cores)
     steps, checkpoint = plan.steps, plan.checkpoint
     stem = network.get_submodule("stem").requires_grad_(ON_GPU)
     network.to(DEVICE).to(memory_format=torch.channels_last)

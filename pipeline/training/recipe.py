@@ -10,17 +10,18 @@ from pipeline.console import progress_bars
 from pipeline.pictures import PICTURE_SUFFIXES, files_under, read_picture
 from pipeline.training.descriptor import train_descriptor
 from pipeline.training.detector import train_detector
-from pipeline.training.identities import Identities, read_identities
+from pipeline.training.identities import Identities, Mix, read_identities
 from pipeline.training.labels import LabelledPicture, read_labels, read_opinions
 from pipeline.training.loop import Plan
 from pipeline.training.scenes import Scene, Scenes, film_towns
-from workers.engines.weights import DESCRIPTOR_FILE, DETECTOR_FILE
+from workers.engines.weights import DESCRIPTOR_FILE, DETECTOR_FILE, Preset, Weights
 from workers.errors import InputError
-from workers.networks.descriptor import Kpev
 from workers.networks.detector import Detector
+from workers.networks.presets import new_descriptor
 from workers.networks.weights import load_weights, save_weights
 
 BACKDROPS = 500
+MIXES = {Preset.COMPACT: Mix(rendered=18, real=10), Preset.PAPER: Mix(rendered=10, real=3)}
 
 
 def label(pictures: list[Path], work: Path) -> None:
@@ -48,17 +49,21 @@ def make_detector(work: Path, steps: int, towns: int, start_from: Path | None, c
 
 
 def make_descriptor(
-    work: Path, crop_folders: list[Path], steps: int, towns: int, start_from: Path | None, cores: int
+    work: Path, crop_folders: list[Path], preset: Preset, steps: int, towns: int, start_from: Path | None, cores: int
 ) -> Path:
+    if start_from and (found := Weights(start_from).preset) is not preset:
+        raise InputError(f"{start_from} holds a descriptor of the {found} preset. Give --preset {found}.")
     labelled = _labelled(work)
     backdrops = [read_picture(each.path) for each in labelled[:: max(1, len(labelled) // BACKDROPS)]]
     backdrops += [scene.picture for scene in film_towns(towns, cores)]
     tracks = [work / "tracks"] if files_under([work / "tracks"], PICTURE_SUFFIXES) else []
-    identities = Identities([read_identities(folder) for folder in crop_folders + tracks], backdrops)
-    network = Kpev(pretrained=start_from is None)
+    identities = Identities(
+        [read_identities(folder) for folder in crop_folders + tracks], backdrops, MIXES[preset], preset.crop_px
+    )
+    network = new_descriptor(preset, pretrained=start_from is None)
     if start_from:
         load_weights(network, start_from / DESCRIPTOR_FILE)
-    train_descriptor(network, identities, Plan(steps, work / "descriptor.pt", cores))
+    train_descriptor(network, identities, Plan(steps, work / f"{preset}-descriptor.pt", cores))
     save_weights(network, work / "weights" / DESCRIPTOR_FILE)
     return work / "weights" / DESCRIPTOR_FILE
 

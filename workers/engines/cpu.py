@@ -8,7 +8,7 @@ import numpy as np
 from workers.boxes import CLASSES, Boxes, Detections, Image
 from workers.engines import cells, described
 from workers.engines.compiled import Compiled
-from workers.engines.engine import CROP_PX, Cutout, Descriptions, Frame
+from workers.engines.engine import Cutout, Descriptions, Frame
 from workers.engines.resizing import cut_outs, resized
 from workers.engines.weights import Weights
 
@@ -21,6 +21,7 @@ class CpuEngine:
 
     def __init__(self, weights: Weights | None = None) -> None:
         self.weights = weights or Weights()
+        self._crop_px = self.weights.preset.crop_px
         self._detector, self._descriptor = Compiled(self.weights.detector), Compiled(self.weights.descriptor)
 
     def load(self, picture: object) -> Frame:
@@ -32,8 +33,8 @@ class CpuEngine:
         return cells.merge(cells.decode(np, *outputs)[0], min_score)
 
     def crop(self, frame: Frame, boxes: Boxes) -> list[Image]:
-        return cut_outs(cast("Image", frame), boxes, CROP_PX, CROP_PX)
+        return cut_outs(cast("Image", frame), boxes, self._crop_px, self._crop_px)
 
     def describe(self, cutouts: Sequence[Cutout]) -> Descriptions:
         rows = [described.condense(np, *self._descriptor(np.asarray(each)[None])) for each in cutouts]
-        return described.descriptions(np.concatenate(rows))
+        return described.descriptions(np.concatenate(rows), self._crop_px)

@@ -9,15 +9,18 @@ from torch import Tensor, nn
 from workers.engines import transfers
 from workers.engines.fusing import fused
 from workers.engines.weights import Weights
-from workers.networks.descriptor import Kpev
 from workers.networks.detector import Detector
+from workers.networks.presets import new_descriptor
 from workers.networks.weights import load_weights
 
 
 class CudaBackend:
     def __init__(self, weights: Weights, gpu: str) -> None:
         self.name = f"CUDA on {gpu}"
-        detector, self.descriptor = _fastest(Detector(), weights.detector), _fastest(Kpev(), weights.descriptor)
+        detector, self.descriptor = (
+            _fastest(Detector(), weights.detector),
+            _fastest(new_descriptor(weights.preset), weights.descriptor),
+        )
         self.detector = lambda pictures: [detector(pictures)]
 
     def prepare(self, work: Callable[[], Tensor]) -> Callable[[], Tensor]:

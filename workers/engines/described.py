@@ -8,10 +8,9 @@ from scipy.special import expit, softmax
 
 from topology.arrays import unit_rows
 from topology.sighting import POSES
-from workers.engines.engine import CROP_PX, Descriptions
+from workers.engines.engine import Descriptions
 
-KEYPOINTS = 20
-HEAT_SIDE = CROP_PX // 4
+KEYPOINTS, HEAT_CELL_PX = 20, 4
 
 
 def condense(xp: Any, embeddings: Any, pose_logits: Any, heat_logits: Any) -> Any:
@@ -21,8 +20,9 @@ def condense(xp: Any, embeddings: Any, pose_logits: Any, heat_logits: Any) -> An
     return xp.concatenate([pose_logits, places, xp.amax(flat, 2), embeddings], axis=1)
 
 
-def descriptions(condensed: NDArray[np.float32]) -> Descriptions:
+def descriptions(condensed: NDArray[np.float32], crop_px: int) -> Descriptions:
     pose_logits, places, peak_logits, embeddings = np.hsplit(condensed, np.cumsum([len(POSES), KEYPOINTS, KEYPOINTS]))
-    rows, columns = np.divmod(places.astype(int), HEAT_SIDE)
-    keypoints = np.stack([(columns + 0.5) / HEAT_SIDE, (rows + 0.5) / HEAT_SIDE, expit(peak_logits)], axis=2)
+    side = crop_px // HEAT_CELL_PX
+    rows, columns = np.divmod(places.astype(int), side)
+    keypoints = np.stack([(columns + 0.5) / side, (rows + 0.5) / side, expit(peak_logits)], axis=2)
     return Descriptions(unit_rows(embeddings), softmax(pose_logits.astype(float), axis=1), keypoints)

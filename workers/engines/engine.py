@@ -10,7 +10,6 @@ from topology.arrays import Embeddings, Floats
 from workers.boxes import Boxes, Detections, Image
 from workers.engines.weights import Weights
 
-CROP_PX = 128
 DETECTOR_BATCH, DESCRIPTOR_BATCH = 8, 64
 """On a GPU."""
 WHOLE_FRAME = np.array([[0.0, 0, 1, 1]])

@@ -51,6 +51,8 @@ def fused(module: nn.Module) -> nn.Module:
             setattr(module, norm_name, getattr(norm, "act", nn.Identity()))
     for name, child in module.named_children():
         setattr(module, name, fused(child))
+    if isinstance(module, Standardise):
+        module.register_forward_hook(lambda _, __, colours: colours.half())
     if isinstance(module, BasicBlock):
         return _Block(module)
     if isinstance(module, nn.Sequential):
@@ -68,4 +70,4 @@ def _align(standardise: Standardise, first: nn.Conv2d) -> None:
     """Adds empty colours to the picture, and to the convolution that reads it."""
     padding = (0, 0, 0, 0, 0, ALIGNED_CHANNELS - first.in_channels)
     first.weight = nn.Parameter(functional.pad(first.weight, padding), requires_grad=False)
-    standardise.register_forward_hook(lambda _, __, colours: functional.pad(colours.half(), padding))
+    standardise.register_forward_hook(lambda _, __, colours: functional.pad(colours, padding))

@@ -12,7 +12,7 @@ from torch import Tensor
 from workers.boxes import CLASSES, Boxes, Detections, Image
 from workers.engines import cells, described, pixels, transfers
 from workers.engines.batching import Batcher, Rows
-from workers.engines.engine import CROP_PX, DESCRIPTOR_BATCH, DETECTOR_BATCH, Cutout, Descriptions, Frame
+from workers.engines.engine import DESCRIPTOR_BATCH, DETECTOR_BATCH, Cutout, Descriptions, Frame
 from workers.engines.weights import Weights
 
 SHAPES = 16
@@ -55,7 +55,8 @@ class GpuEngine:
     def __init__(self, backend: Backend, weights: Weights) -> None:
         self.name, self.weights, self._backend = backend.name, weights, backend
         self._preparing = threading.Lock()
-        self._descriptor = self._batcher(backend.descriptor, described.condense, DESCRIPTOR_BATCH, CROP_PX, CROP_PX)
+        self._crop_px = side = weights.preset.crop_px
+        self._descriptor = self._batcher(backend.descriptor, described.condense, DESCRIPTOR_BATCH, side, side)
         self._detectors = lru_cache(SHAPES)(partial(self._batcher, backend.detector, cells.decode, DETECTOR_BATCH))
 
     @transfers.needing_memory()
@@ -72,14 +73,14 @@ class GpuEngine:
 
     @transfers.needing_memory()
     def crop(self, frame: Frame, boxes: Boxes) -> list[Cutout]:
-        return list(map(_GpuCutout, pixels.cut_outs(cast("Tensor", frame), boxes)))
+        return list(map(_GpuCutout, pixels.cut_outs(cast("Tensor", frame), boxes, self._crop_px)))
 
     @transfers.needing_memory()
     def describe(self, cutouts: Sequence[Cutout]) -> Descriptions:
         tensors = [
             each.tensor if isinstance(each, _GpuCutout) else transfers.upload(np.asarray(each)) for each in cutouts
         ]
-        return described.descriptions(self._descriptor.ask(tensors))
+        return described.descriptions(self._descriptor.ask(tensors), self._crop_px)
 
     def _batcher(
         self, network: Network, decode: Callable[..., Any], size: int, width: int, height: int

@@ -11,7 +11,6 @@ from torch.nn import functional
 
 from topology.arrays import Floats
 from workers.boxes import Boxes
-from workers.engines.engine import CROP_PX
 from workers.engines.resizing import is_halved, whole_pixels
 
 RED_AND_BLUE_SHARES = ((0.299, 0.114), (0.2126, 0.0722))
@@ -46,26 +45,27 @@ def resized(picture: Tensor, width: int, height: int) -> Tensor:
     return _as_bytes(planes[0].permute(1, 2, 0))
 
 
-def cut_outs(picture: Tensor, boxes: Boxes) -> Sequence[Tensor]:
+def cut_outs(picture: Tensor, boxes: Boxes, crop_px: int) -> Sequence[Tensor]:
     """All of a frame's boxes in one pass, and any that are large enough to be halved in another."""
     limits = np.array(picture.shape[1::-1])
     lows, highs = whole_pixels((boxes.reshape(-1, 2, 2) * limits).reshape(-1, 4), limits)
     planes, extents, unit = _as_planes(picture), highs - lows, 2 / limits
     # grid_sample's places run from -1 to 1. None may stray beyond the middle of its box's outermost pixels.
     spans = np.array([lows * unit - 1, extents * unit, (lows + 0.5) * unit - 1, (highs - 0.5) * unit - 1], np.float32)
-    cutouts = list(_sampled(planes, spans, CROP_PX).unbind())
-    if len(large := np.flatnonzero(is_halved(extents.T, CROP_PX, CROP_PX))):
-        for row, cutout in zip(large, _sampled(planes, spans[:, large], 2 * CROP_PX), strict=True):
+    cutouts = list(_sampled(planes, spans, crop_px, 1).unbind())
+    if len(large := np.flatnonzero(is_halved(extents.T, crop_px, crop_px))):
+        for row, cutout in zip(large, _sampled(planes, spans[:, large], crop_px, 2), strict=True):
             cutouts[row] = cutout
     return cutouts
 
 
-def _sampled(planes: Tensor, spans: NDArray[np.float32], side: int) -> Tensor:
+def _sampled(planes: Tensor, spans: NDArray[np.float32], crop_px: int, times: int) -> Tensor:
+    side = times * crop_px
     start, extent, least, most = torch.from_numpy(spans[:, :, None]).to(planes.device, non_blocking=True).unbind()
     grid = torch.addcmul(start, _middles(side, planes.device), extent).clamp_(least, most)
     sampled = functional.grid_sample(planes, grid.view(1, -1, side, 2), align_corners=False)
-    sampled = functional.avg_pool2d(sampled, 2) if side > CROP_PX else sampled
-    return _as_bytes(sampled.view(3, -1, CROP_PX, CROP_PX).permute(1, 2, 3, 0))
+    sampled = functional.avg_pool2d(sampled, times) if times > 1 else sampled
+    return _as_bytes(sampled.view(3, -1, crop_px, crop_px).permute(1, 2, 3, 0))
 
 
 @cache

@@ -2,8 +2,10 @@
 
 import hashlib
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from workers.errors import InputError
 
@@ -12,6 +14,17 @@ DETECTOR_FILE, DESCRIPTOR_FILE = "detector.onnx", "descriptor.onnx"
 INPUT, DETECTOR_OUTPUTS, DESCRIPTOR_OUTPUTS = "pictures", ("cells",), ("embeddings", "pose_logits", "heat_logits")
 HALF_SUFFIX = ".fp16"
 """Each weight is stored in fp16, under its torch name and this, and the graph casts it to fp32."""
+
+
+class Preset(StrEnum):
+    """The descriptor's size: as it ships, or as Huang et al. publish it."""
+
+    COMPACT = "compact"
+    PAPER = "paper"
+
+    @property
+    def crop_px(self) -> int:
+        return 128 if self is Preset.COMPACT else 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +49,21 @@ class Weights:
     @property
     def model(self) -> str:
         """Names the embedding space, which is the same on every device."""
-        return _name(self.guest_descriptor) if self.guest_descriptor else f"kpev-compact-{digest(self.descriptor)}"
+        return (
+            _name(self.guest_descriptor) if self.guest_descriptor else f"kpev-{self.preset}-{digest(self.descriptor)}"
+        )
+
+    @property
+    def preset(self) -> Preset:
+        self.validate()
+        return Preset.PAPER if _outline(self.descriptor).input_px == Preset.PAPER.crop_px else Preset.COMPACT
 
     def validate(self) -> None:
-        for path in (self.detector, self.descriptor):
-            digest(path)
+        for path, outputs in ((self.detector, DETECTOR_OUTPUTS), (self.descriptor, DESCRIPTOR_OUTPUTS)):
+            if _outline(path).outputs != outputs:
+                raise InputError(
+                    f"{path} is not a network that `crosscam train` wrote. Name it in a site file instead."
+                )
 
     def __str__(self) -> str:
         return f"{_name(self.guest_detector or self.detector)} and {self.model}"
@@ -52,16 +75,28 @@ def _name(source: Path | str) -> str:
     return source.name if source.is_dir() else f"{source.stem}-{digest(source)}"
 
 
-@cache
 def digest(path: Path) -> str:
     """Only weights that parse get a name, so that no run is ever tied to a broken file."""
+    return _outline(path).digest
+
+
+class _Outline(NamedTuple):
+    digest: str
+    input_px: int
+    outputs: tuple[str, ...]
+
+
+@cache
+def _outline(path: Path) -> _Outline:
     import onnx
     from google.protobuf.message import DecodeError
 
     try:
         # Loading also brings in any weights that the file keeps beside it.
-        if (model := onnx.load(path, "protobuf")).graph.node:
-            return hashlib.sha256(model.SerializeToString()).hexdigest()[:10]
-    except (DecodeError, onnx.checker.ValidationError):
-        pass
-    raise InputError(f"{path} is not a network in ONNX, or a part of it is missing. Copy or export it again.")
+        model = onnx.load(path, "protobuf")
+        checksum, sides = hashlib.sha256(model.SerializeToString()), model.graph.input[0].type.tensor_type.shape.dim
+        return _Outline(checksum.hexdigest()[:10], sides[1].dim_value, tuple(each.name for each in model.graph.output))
+    except (DecodeError, IndexError, onnx.checker.ValidationError):
+        raise InputError(
+            f"{path} is not a network in ONNX, or a part of it is missing. Copy or export it again."
+        ) from None

@@ -12,7 +12,7 @@ from topology.arrays import Floats, unit_rows
 from workers.boxes import Boxes, Detections, Image
 from workers.engines import cells
 from workers.engines.cpu import CpuEngine
-from workers.engines.engine import CROP_PX, Cutout, Descriptions, Frame
+from workers.engines.engine import Cutout, Descriptions, Frame
 from workers.engines.resizing import cut_outs, resized
 from workers.engines.weights import Weights
 from workers.errors import InputError
@@ -50,7 +50,7 @@ class GuestEngine(CpuEngine):
     def describe(self, cutouts: Sequence[Cutout]) -> Descriptions:
         """The pose and the keypoints are ours in any case."""
         pictures = list(map(np.asarray, cutouts))
-        ours = super().describe([resized(picture, CROP_PX, CROP_PX) for picture in pictures])
+        ours = super().describe([resized(picture, self._crop_px, self._crop_px) for picture in pictures])
         return replace(ours, embeddings=unit_rows(np.array(list(map(self._reid, pictures))))) if self._reid else ours
 
 

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from workers.engines.described import KEYPOINTS
+from workers.engines.weights import Preset
 from workers.networks.layers import SELDOM_LOGIT, Standardise, convolution, doubled, read_bgr
 
 EMBEDDING_LENGTH = 256
@@ -59,6 +60,8 @@ class Kpc(nn.Module):
 
 class Kpev(nn.Module):
     """Fuses the trunk's identity features with KPC's pose features into one embedding."""
+
+    preset = Preset.COMPACT
 
     def __init__(self, *, pretrained: bool = False) -> None:
         super().__init__()

@@ -11,10 +11,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from workers.engines.described import KEYPOINTS
+from workers.engines.weights import Preset
 from workers.networks.descriptor import REGIONS, Described, region_membership
 from workers.networks.layers import SELDOM_LOGIT, Standardise, convolution, doubled, read_bgr
 
-CROP_PX, EMBEDDING_LENGTH = 256, 2048
+EMBEDDING_LENGTH = 2048
 HOURGLASSES, HOURGLASS_DEPTH, HOURGLASS_WIDTH = 2, 4, 256
 FEATURE_WIDTH, BRANCH_WIDTH = 512, 256
 
@@ -77,16 +78,18 @@ class PaperKpc(nn.Module):
 
 
 class PaperKpev(nn.Module):
+    preset = Preset.PAPER
+
     def __init__(self, *, pretrained: bool = False) -> None:
         super().__init__()
         trunk: Any = timm.create_model("resnet18.a1_in1k", pretrained=pretrained, num_classes=0, global_pool="")
         read_bgr(trunk.conv1)
-        self.standardise, self.trunk, self.kpc = Standardise(), trunk, PaperKpc()
-        width = 512 * (CROP_PX // 32) ** 2 + len(REGIONS) * BRANCH_WIDTH
+        self.stem, self.trunk, self.kpc = Standardise(), trunk, PaperKpc()
+        width = 512 * (self.preset.crop_px // 32) ** 2 + len(REGIONS) * BRANCH_WIDTH
         self.fusion = nn.Sequential(nn.BatchNorm1d(width), nn.Linear(width, EMBEDDING_LENGTH))
 
     def forward(self, crops: Tensor) -> Described:
-        pictures = self.standardise(crops)
+        pictures = self.stem(crops)
         pose_features, pose_logits, heat_logits = self.kpc(pictures)
         embeddings = self.fusion(torch.cat([self.trunk(pictures).flatten(1), pose_features], 1))
         return Described(embeddings, pose_logits, heat_logits)
@@ -101,4 +104,4 @@ def _alexnet_branch() -> nn.Sequential:
     layers: list[nn.Module] = []
     for inputs, outputs, size in ((FEATURE_WIDTH, 96, 5), (96, 256, 5), (256, 384, 3)):
         layers += [convolution(inputs, outputs, size), nn.MaxPool2d(3, 2)]
-    return nn.Sequential(*layers, convolution(384, BRANCH_WIDTH, 3), nn.AdaptiveMaxPool2d(1), nn.Flatten())
+    return nn.Sequential(*layers, convolution(384, BRANCH_WIDTH, 3), nn.MaxPool2d(7), nn.Flatten())

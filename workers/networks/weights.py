@@ -9,19 +9,19 @@ import torch
 from onnx import helper, numpy_helper
 from torch import nn
 
-from workers.engines.engine import CROP_PX
 from workers.engines.weights import DESCRIPTOR_OUTPUTS, DETECTOR_OUTPUTS, HALF_SUFFIX, INPUT
-from workers.networks.descriptor import Kpev
+from workers.networks.presets import Descriptor
 
 
 def save_weights(network: nn.Module, path: Path) -> None:
-    is_descriptor = isinstance(network, Kpev)
+    is_descriptor = isinstance(network, Descriptor)
+    side = network.preset.crop_px if isinstance(network, Descriptor) else 128
     free_axes = {0: "batch"} if is_descriptor else {0: "batch", 1: "height", 2: "width"}
     exported = io.BytesIO()
     # Batch norm stays unfolded, so that training can start again from the same file. Engines fold it.
     torch.onnx.export(
         network.eval(),
-        (torch.zeros(2, CROP_PX, CROP_PX, 3, dtype=torch.uint8),),
+        (torch.zeros(2, side, side, 3, dtype=torch.uint8),),
         exported,  # type: ignore[arg-type]
         input_names=[INPUT],
         output_names=list(DESCRIPTOR_OUTPUTS if is_descriptor else DETECTOR_OUTPUTS),

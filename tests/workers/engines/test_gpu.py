@@ -60,6 +60,6 @@ def test_torch_resizes_and_crops_as_opencv_does(torch, size):
     picture = np.random.default_rng(0).integers(0, 256, (*size[::-1], 3), np.uint8)
     boxes = np.array([[0, 0, 1, 1], [0.31, 0.42, 0.33, 0.47], [0.5, 0.2, 0.7, 0.5], [0.9, 0.9, 1.2, 1.2], [1, 1, 1, 1]])
     tensor = torch.from_numpy(picture)
-    ours = [pixels.resized(tensor, 640, 352), *pixels.cut_outs(tensor, boxes)]
+    ours = [pixels.resized(tensor, 640, 352), *pixels.cut_outs(tensor, boxes, 128)]
     for one, other in zip(ours, [resizing.resized(picture, 640, 352), *CpuEngine().crop(picture, boxes)], strict=True):
         assert np.abs(one.numpy().astype(int) - other).max() <= 2

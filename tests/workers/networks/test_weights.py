@@ -1,10 +1,15 @@
+import shutil
+
+import cv2
 import numpy as np
 
 from workers.boxes import overlaps
 from workers.engines import cells
+from workers.engines.check import PICTURE
 from workers.engines.cpu import CpuEngine
+from workers.engines.engine import WHOLE_FRAME
 from workers.engines.resizing import resized
-from workers.engines.weights import DESCRIPTOR_FILE, DETECTOR_FILE, SHIPPED_WEIGHTS
+from workers.engines.weights import DESCRIPTOR_FILE, DETECTOR_FILE, SHIPPED_WEIGHTS, Weights
 from workers.sources.stretch import Stretch, StretchReader
 
 
@@ -26,9 +31,17 @@ def test_torch_loads_the_shipped_weights_and_agrees_with_the_cpu_engine(torch, f
     assert engine.describe([crop]).embeddings[0] @ embedding / np.linalg.norm(embedding) > 0.99
 
 
-def test_paper_preset_has_the_published_sizes(torch):
-    from workers.networks.paper import CROP_PX, PaperKpev
+def test_paper_preset_has_the_published_sizes_and_the_cpu_engine_runs_it(torch, tmp_path):
+    from workers.networks.paper import PaperKpev
+    from workers.networks.weights import save_weights
 
-    with torch.device("meta"):
-        described = PaperKpev().eval()(torch.zeros(2, CROP_PX, CROP_PX, 3, dtype=torch.uint8))
-    assert [tuple(each.shape) for each in described] == [(2, 2048), (2, 4), (2, 20, 64, 64)]
+    network, picture = PaperKpev().eval(), cv2.imread(str(PICTURE))
+    save_weights(network, tmp_path / DESCRIPTOR_FILE)
+    shutil.copy(SHIPPED_WEIGHTS / DETECTOR_FILE, tmp_path)
+    engine = CpuEngine(Weights(tmp_path))
+    (cutout,) = engine.crop(picture, WHOLE_FRAME)
+    with torch.inference_mode():
+        described = network(torch.from_numpy(cutout[None]))
+    assert [tuple(each.shape) for each in described] == [(1, 2048), (1, 4), (1, 20, 64, 64)]
+    assert engine.weights.model.startswith("kpev-paper-")
+    assert torch.cosine_similarity(described.embeddings, torch.from_numpy(engine.describe([cutout]).embeddings)) > 0.99

@@ -1,0 +1,1 @@
+"""`crosscam adapt`: teaches the descriptor a site, from what a run found there."""

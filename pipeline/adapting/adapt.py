@@ -1,0 +1,85 @@
+"""Fine-tunes the descriptor on the earlier part of a run, and keeps it only if it does better on the rest."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+from sqlalchemy import Connection
+
+from pipeline.adapting.samples import Vehicle, gather
+from pipeline.adapting.trial import MIN_PAIRS, Trial, is_better
+from pipeline.console import printable, results
+from pipeline.store import log
+from pipeline.store.folder import reading
+from pipeline.store.layout import ADAPTED_FOLDER
+from pipeline.store.settings import get_setting
+from pipeline.store.stretches import stored_stretches
+from pipeline.training.descriptor import train_descriptor
+from pipeline.training.identities import Crop, Identities, Mix
+from pipeline.training.loop import Plan
+from workers.boxes import Image
+from workers.engines.cpu import CpuEngine
+from workers.engines.weights import Weights
+from workers.errors import InputError
+from workers.networks.presets import new_descriptor
+from workers.networks.weights import load_weights, save_weights
+
+HELD_SHARE = 0.3
+LEARNING_RATE = 6e-4
+MIX = Mix(rendered=5, real=24)
+"""Rendered vehicles keep the keypoints and the pose from being forgotten."""
+
+
+def adapt(folder: Path, weights: Weights, steps: int, cores: int) -> None:
+    with reading(folder) as store:
+        _check(store, folder, weights)
+        work = folder / f".adapting-{weights.model}-{log.last_position(store)}-{steps}"
+        vehicles, backdrops = gather(store, weights.preset.crop_px, cores)
+    held = vehicles[round((1 - HELD_SHARE) * len(vehicles)) :]
+    taught = [vehicle for vehicle in vehicles if vehicle[-1].end_s < held[0][0].end_s] if held else []
+    identities, trial = [crops for crops in map(_crops, taught) if len(crops) > 1], Trial.of(held)
+    if min(len(identities), len(trial.pairs)) < MIN_PAIRS:
+        raise InputError(f"{folder} has too few vehicles to learn from and to test on. Give a run of 150 or more.")
+    candidate = _train(weights, identities, backdrops, work, steps, cores)
+    before, after = (trial.errors(CpuEngine(each)) for each in (weights, candidate))
+    question = "across a confident link" if trial.across_cameras else "across its own track"
+    results.print(
+        f"Learned from {len(identities):,} vehicles. In footage that was held aside, finding a vehicle {question} by "
+        f"its looks alone failed {before.sum()} times of {len(before)} before, and {after.sum()} times after.",
+        soft_wrap=True,
+    )
+    if is_better(before, after):
+        model, kept = candidate.model, folder / ADAPTED_FOLDER
+        shutil.copytree(candidate.folder, kept, dirs_exist_ok=True)
+        advice = f"Kept as {model}. Next: crosscam run SOURCE... --out NEW_RUN --weights {shlex.quote(str(kept))}"
+    else:
+        advice = "That is not clearly better, so nothing was kept."
+    results.print(printable(advice), soft_wrap=True)
+    shutil.rmtree(work)
+
+
+def _check(store: Connection, folder: Path, weights: Weights) -> None:
+    if not stored_stretches(store):
+        raise InputError(f"{folder} is a replay, and has no recordings to learn from. Give a run of `crosscam run`.")
+    if not get_setting(store, "matched"):
+        raise InputError(f"{folder} is unfinished. Run its command again to finish it.")
+    if not get_setting(store, "origin").endswith(weights.model):
+        raise InputError(f"{folder} was not described by {weights.model}. Give the --weights that made it.")
+
+
+def _crops(vehicle: Vehicle) -> list[Crop]:
+    return [Crop(np.asarray(crop.picture), np.zeros(4)) for sample in vehicle for crop in sample.crops]
+
+
+def _train(
+    weights: Weights, identities: list[list[Crop]], backdrops: list[Image], work: Path, steps: int, cores: int
+) -> Weights:
+    network, candidate = new_descriptor(weights.preset), Weights(work / "weights")
+    load_weights(network, weights.descriptor)
+    work.mkdir(exist_ok=True)
+    plan = Plan(steps, work / "descriptor.pt", cores)
+    train_descriptor(network, Identities([identities], backdrops, MIX, weights.preset.crop_px), plan, LEARNING_RATE)
+    save_weights(network, candidate.descriptor)
+    shutil.copyfile(weights.detector, candidate.detector)
+    return candidate

@@ -12,7 +12,7 @@ import numpy as np
 from pipeline.console import progress_bars
 from pipeline.pictures import read_picture
 from pipeline.veri.folder import Split, file_name
-from topology.arrays import Embeddings, Floats, Indices
+from topology.arrays import Embeddings, Floats, Indices, unit_rows
 from topology.sighting import MAX_EMBEDDING_LENGTH, POSES
 from workers.boxes import Image
 from workers.engines.engine import WHOLE_FRAME, Engine
@@ -109,10 +109,6 @@ def read_looks(path: Path, splits: list[Split]) -> Looks:
     rows, model = np.array([places[name] for name in wanted]), str(arrays.get("model", path.name))[:100]
     shares = None if poses is None else poses[rows] / poses[rows].sum(1, keepdims=True)
     return Looks(model or path.name, unit_rows(embeddings[rows].astype(np.float32)), shares)
-
-
-def unit_rows(rows: Embeddings) -> Embeddings:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-20))
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:

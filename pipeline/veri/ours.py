@@ -10,10 +10,9 @@ from scipy.sparse import csr_array, eye_array
 from scipy.sparse.linalg import spsolve_triangular
 
 from pipeline.veri.folder import Pictures
-from pipeline.veri.looks import unit_rows
 from pipeline.veri.passes import TRIP_GAP_S, Passes, runs
 from pipeline.veri.roads import TRACK_GAP_S, Roads, gates_of, time_bins
-from topology.arrays import Embeddings, Floats, Indices
+from topology.arrays import Embeddings, Floats, Indices, unit_rows
 
 LESSONS = 4
 """Rounds of linking and of learning poses and looks from the links."""

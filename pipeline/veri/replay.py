@@ -17,9 +17,9 @@ from pipeline.runs.replay import Replay, replay_sightings
 from pipeline.store.folder import reading
 from pipeline.store.journeys import journey_rows
 from pipeline.veri.folder import Split, Veri
-from pipeline.veri.looks import Looks, Source, unit_rows
+from pipeline.veri.looks import Looks, Source
 from pipeline.veri.passes import TRIP_GAP_S, Passes, trips_of
-from topology.arrays import Indices
+from topology.arrays import Indices, unit_rows
 from topology.sighting import Sighting, sighting_id
 
 FRAME_0_S = 946_684_800

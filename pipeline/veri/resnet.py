@@ -7,7 +7,8 @@ import timm
 import torch
 
 from pipeline.training.loop import DEVICE, mixed_precision
-from pipeline.veri.looks import Looks, Network, unit_rows
+from pipeline.veri.looks import Looks, Network
+from topology.arrays import unit_rows
 from workers.boxes import Image
 from workers.engines.resizing import resized
 from workers.networks.layers import Standardise, read_bgr

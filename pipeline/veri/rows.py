@@ -77,6 +77,7 @@ class Rows:
         yield replace(self._row("chain-mrf", scores.chain, weights), jaccard=scores.jaccard)
         yield self._row("path-lstm", scores.path_lstm, weights)
         yield self._row("siamese-path-lstm", scores.siamese + scores.path_lstm, weights)
+        yield self._row("ours-trained", self._follow(scores.projected.poses, scores.projected).log_odds, weights)
 
     @cached_property
     def _roads(self) -> Roads:

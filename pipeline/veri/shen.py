@@ -1,7 +1,7 @@
 """The scores of Shen et al. 2017, for every query and picture."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -93,6 +93,8 @@ class ShenScores:
     chain: Floats
     path_lstm: Floats
     jaccard: float | None
+    projected: Looks
+    """Each picture as the Siamese network sees it."""
 
 
 @torch.no_grad()
@@ -116,7 +118,9 @@ def score_all(trained: Trained, veri: Veri, looks: Looks) -> ShenScores:
     visual = networks.pair.visual(inner_products.double()).numpy()
     with_str = visual - trained.str_weight * states.spatio_temporal_relation(queries)
     jaccard = round(100 * float(np.mean(jaccards)), 2) if jaccards else None
-    return ShenScores(visual, with_str, siamese, chain, path_lstm, jaccard)
+    return ShenScores(
+        visual, with_str, siamese, chain, path_lstm, jaccard, replace(looks, embeddings=projected.numpy())
+    )
 
 
 def judge(paths: NDArray[np.int32], hops: Indices, states: States, narrowed: Tensor, scorer: PathScorer) -> Floats:

@@ -35,7 +35,10 @@ def test_shens_networks_learn_and_fill_the_remaining_rows(crosscam, torch, lists
     scored = crosscam("evaluate", "veri", lists, "--json", "--trained", tmp_path / "work")
     found = maps(scored)
     assert {method for method in PUBLISHED if method not in found and "pgst" not in method} == {"kpev"}
-    assert min(found["siamese-visual-str"], found["siamese-path-lstm"]) > found["siamese-visual"] + 5
+    assert (
+        min(found["siamese-visual-str"], found["siamese-path-lstm"], found["ours-trained"])
+        > found["siamese-visual"] + 5
+    )
     assert min(found["chain-mrf"], found["path-lstm"]) > 25
     assert json.loads(scored.stdout)["chain-mrf"]["jaccard"] > 75
 

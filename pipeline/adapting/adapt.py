@@ -1,4 +1,4 @@
-"""Fine-tunes the descriptor on the earlier part of a run, and keeps it only if it does better on the rest."""
+"""Fine-tunes the descriptor on the earlier vehicles of a run, and keeps it only if it does better on the rest."""
 
 import shlex
 import shutil
@@ -36,8 +36,8 @@ def adapt(folder: Path, weights: Weights, steps: int, cores: int) -> None:
         _check(store, folder, weights)
         work = folder / f".adapting-{weights.model}-{log.last_position(store)}-{steps}"
         vehicles, backdrops = gather(store, weights.preset.crop_px, cores)
-    held = vehicles[round((1 - HELD_SHARE) * len(vehicles)) :]
-    taught = [vehicle for vehicle in vehicles if vehicle[-1].end_s < held[0][0].end_s] if held else []
+    first_held = round((1 - HELD_SHARE) * len(vehicles))
+    taught, held = vehicles[:first_held], vehicles[first_held:]
     identities, trial = [crops for crops in map(_crops, taught) if len(crops) > 1], Trial.of(held)
     if min(len(identities), len(trial.pairs)) < MIN_PAIRS:
         raise InputError(f"{folder} has too few vehicles to learn from and to test on. Give a run of 150 or more.")
@@ -45,7 +45,7 @@ def adapt(folder: Path, weights: Weights, steps: int, cores: int) -> None:
     before, after = (trial.errors(CpuEngine(each)) for each in (weights, candidate))
     question = "across a confident link" if trial.across_cameras else "across its own track"
     results.print(
-        f"Learned from {len(identities):,} vehicles. In footage that was held aside, finding a vehicle {question} by "
+        f"Learned from {len(identities):,} vehicles. Among the latest, which were held aside, finding a vehicle {question} by "
         f"its looks alone failed {before.sum()} times of {len(before)} before, and {after.sum()} times after.",
         soft_wrap=True,
     )

@@ -46,7 +46,7 @@ Vehicle = list[Sample]
 
 
 def gather(store: Connection, crop_px: int, cores: int) -> tuple[list[Vehicle], list[Image]]:
-    """The vehicles, in the order of time, and some whole frames."""
+    """The vehicles, in the order in which they were last seen, and some whole frames."""
     spans = Counter(row.end // SPAN_S for row in journey_rows(store))
     chosen = sorted(span for span, _ in spans.most_common(MAX_SPANS))
     samples = {
@@ -67,7 +67,7 @@ def gather(store: Connection, crop_px: int, cores: int) -> tuple[list[Vehicle], 
         cutting = pool.map(partial(_cut_crops, list(samples.values()), wanted, crop_px), parts)
         frames = [frame for some in bars.track(cutting, len(parts), description="Reading") for frame in some]
     vehicles = [[sample for sample in vehicle if sample.crops] for vehicle in vehicles]
-    return sorted(filter(None, vehicles), key=lambda vehicle: vehicle[0].end_s), frames
+    return sorted(filter(None, vehicles), key=lambda vehicle: vehicle[-1].end_s), frames
 
 
 def _vehicles(store: Connection, samples: dict[str, Sample]) -> list[Vehicle]:

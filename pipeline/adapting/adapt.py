@@ -45,8 +45,8 @@ def adapt(folder: Path, weights: Weights, steps: int, cores: int) -> None:
     before, after = (trial.errors(CpuEngine(each)) for each in (weights, candidate))
     question = "across a confident link" if trial.across_cameras else "across its own track"
     results.print(
-        f"Learned from {len(identities):,} vehicles. Among the latest, which were held aside, finding a vehicle {question} by "
-        f"its looks alone failed {before.sum()} times of {len(before)} before, and {after.sum()} times after.",
+        f"Learned from {len(identities):,} vehicles. Among the latest, which were held aside, finding a vehicle "
+        f"{question} by its looks alone failed {before.sum()} times of {len(before)} before, and {after.sum()} after.",
         soft_wrap=True,
     )
     if is_better(before, after):

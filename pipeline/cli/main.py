@@ -30,7 +30,9 @@ class _Commands(TyperGroup):
                 f"Error: {error.filename}: {error.strerror}. Check the path." if error.filename else f"Error: {error}",
             )
         except KeyboardInterrupt:
-            resumes = ctx.invoked_subcommand in ("demo", "run", "replay", "train", "adapt")
+            resumes = (
+                ctx.invoked_subcommand in ("demo", "run", "replay", "train", "adapt") and "veri" not in sys.argv[1:3]
+            )
             _leave(INTERRUPTED, "Stopped. The same command carries on from here." if resumes else "Stopped.")
 
 

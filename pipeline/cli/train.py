@@ -24,7 +24,7 @@ StartFrom = Annotated[
 
 @app.callback()
 def train() -> None:
-    """Train the networks: label, detector, tracks and descriptor, in that order. Each stage resumes."""
+    """Train the networks: label, detector, tracks and descriptor, in that order. The long ones resume."""
     need_torch()
 
 

@@ -19,7 +19,7 @@ from topology.window import Window
 LESSON_PER_CAMERA, MAX_LESSON_S = 300, 6 * 3600.0
 """The window keeps this many sightings, up to this age, even if they are too old to link. A quiet site needs them."""
 STUDY_GROWTH = 1.5
-SMALL_LESSON = 4000
+SMALL_LESSON = 2500
 """One that is cheap enough to go over twice."""
 WARM_UP_S, SETTLED_GROWTH = 600.0, 1.2
 REVIEW_GROWTH, REVIEWS_PER_LOOK = 0.25, 3

@@ -1,5 +1,6 @@
 """How far the log is complete, judged from the log alone."""
 
+import math
 from dataclasses import dataclass, field
 from statistics import median_low
 
@@ -13,8 +14,11 @@ WRONG_CLOCK_S = 86_400.0
 class Watermark:
     heard_until: dict[str, float] = field(default_factory=dict)
 
-    def hear(self, camera: str, time_s: float) -> None:
-        self.heard_until[camera] = max(time_s, self.heard_until.get(camera, time_s))
+    def hear(self, camera: str, time_s: float, mark_s: float) -> bool:
+        """Whether this could have carried the watermark past the mark. Finding out takes a look at every camera."""
+        before_s = self.heard_until.get(camera, -math.inf)
+        self.heard_until[camera] = max(time_s, before_s)
+        return before_s < mark_s <= time_s or time_s >= mark_s + PATIENCE_S
 
     def time_s(self) -> float:
         times_s = self.heard_until.values()

@@ -80,8 +80,8 @@ class Matcher:
         links, tick_s = [], self.pace.tick_s
         for record in records:
             time_s = event_time(record)
-            self.watermark.hear(record.camera, time_s)
-            if not self.now_s - WRONG_CLOCK_S < time_s < self.now_s + tick_s:
+            may_tick = self.watermark.hear(record.camera, time_s, self.now_s + tick_s)
+            if may_tick or time_s <= self.now_s - WRONG_CLOCK_S:
                 now_s = (time_s if self.pace.ordered else self.watermark.time_s()) // tick_s * tick_s
                 # Time goes back only when the camera that set it turns out to have a wrong clock.
                 if not self.now_s - WRONG_CLOCK_S < now_s <= self.now_s:

@@ -259,3 +259,30 @@ def test_restart_from_a_snapshot_gives_the_same_chains_however_late_sightings_co
     places = {link.sighting: (link.journey, link.step) for link in expected}
     assert len({link.previous for link in expected}) == len(places) == len(expected)
     assert all((link.journey, link.step - 1) == places.get(link.previous, (link.previous, 0)) for link in expected)
+
+
+@pytest.fixture(scope="module")
+def corridor_graph():
+    return learned(corridor()).graph()
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    st.booleans(),
+    st.lists(
+        st.tuples(st.sampled_from("abcd"), st.floats(0, 300) | st.floats(0, 1e10), st.integers(0, 3), st.booleans()),
+        max_size=40,
+    ),
+)
+def test_any_log_gives_whole_journeys_and_a_graph(corridor_graph, warm, records):
+    models, matcher = corridor(vehicles=4, cameras="a"), Matcher().start_from(corridor_graph if warm else {})
+    sightings = [
+        msgspec.structs.replace(
+            models[vehicle], id=str(at), camera=camera, start=0, end=end_s, path=None if still else UP[::-1]
+        )
+        for at, (camera, end_s, vehicle, still) in enumerate(records)
+    ]
+    links = matched(matcher, sightings)
+    places = {link.sighting: (link.journey, link.step) for link in links}
+    assert all((link.journey, link.step - 1) == places.get(link.previous, (link.previous, 0)) for link in links)
+    assert set(network_of(matcher.graph())) <= set("abcd")

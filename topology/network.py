@@ -8,15 +8,16 @@ import numpy as np
 from scipy.signal import find_peaks
 
 from topology.arrays import Floats, Singles
-from topology.clocks import verified_s
+from topology.clocks import median_shares, verified_s
 from topology.forecast import Forecast
 from topology.gates import ENTRY, EXIT, WAYS
-from topology.learning import Knowledge
+from topology.learning import MIN_SURE_SHARE, Knowledge
 from topology.travel_time import CENTRES_S, quantiles_s, smoothed_shares
 
 HEADINGS = ("right", "down-right", "down", "down-left", "left", "up-left", "up", "up-right")
 PEAK_PROMINENCE, PEAK_LINKS = 0.25, 50.0
 MIN_RECENT_LINKS = 4.0
+WITNESSED_S = 4.0
 
 
 def network_of(spaces: Mapping[str, Knowledge]) -> nx.MultiDiGraph:
@@ -48,7 +49,8 @@ def _cameras(known: Knowledge, forecast: Forecast, clocks: nx.DiGraph) -> list[t
             "missed_share": forecast.miss_odds[camera] / (1 + forecast.miss_odds[camera]),
             "clock_ahead_s": known.offsets_s[camera],
         }
-        flags = {"clock_witnessed": clocks.degree(name) > 0, "silent": name in known.silent, "turns": turns}
+        witnessed = any(road["error_s"] <= WITNESSED_S for road in clocks[name].values())
+        flags = {"clock_witnessed": witnessed, "silent": name in known.silent, "turns": turns}
         cameras.append((name, {key: round(float(value), 3) + 0.0 for key, value in facts.items()} | flags))
     return cameras
 
@@ -56,12 +58,15 @@ def _cameras(known: Knowledge, forecast: Forecast, clocks: nx.DiGraph) -> list[t
 def _routes(known: Knowledge, forecast: Forecast, clocks: nx.DiGraph) -> list[tuple[str, str, dict[str, Any]]]:
     routes, names, found = forecast.routes, list(known.gates.cameras), []
     spreads_s, recent_s = quantiles_s(routes.counts, [0.1, 0.5, 0.9]), quantiles_s(routes.recent, [0.5])[:, 0]
-    shifts_s, sources, targets = routes.shifts_s(known.offsets_s), routes.sources.tolist(), routes.targets.tolist()
+    sure_shares = routes.unseen.sum(1) / (routes.links + 1e-9)
+    # Two passes count each link twice.
+    links, sources, targets = routes.links / 2, routes.sources.tolist(), routes.targets.tolist()
     exit_shares = known.gates.crossings.reshape(-1, WAYS, WAYS).sum(1).ravel() / known.gates.crossings.sum()
-    for route in np.flatnonzero(forecast.direct).tolist():
+    for route in np.flatnonzero(forecast.direct & (sure_shares >= MIN_SURE_SHARE)).tolist():
         source, target, median_s = names[sources[route] // WAYS], names[targets[route] // WAYS], spreads_s[route, 1]
-        true_s = verified_s(clocks, source, target, median_s)
-        shift_s = shifts_s[route] if true_s is None else median_s - true_s
+        bracket_s = quantiles_s(routes.counts[route, None], median_shares(links[route], sure_shares[route]))[0]
+        true_s = verified_s(clocks, source, target, links[route], bracket_s)
+        shift_s = 0 if true_s is None else median_s - true_s
         times_s = (np.r_[spreads_s[route], recent_s[route], _peaks_s(routes.counts[route])] - shift_s).round(1).tolist()
         facts = {
             "exit": _heading(known, sources[route], EXIT),

@@ -19,7 +19,7 @@ MINOR_SHARE, LABELLED_SHARE = 0.02, 0.12
 """Of the busiest pair's traffic. Less is not drawn, or has no label, unless the site is small."""
 SMALL_SITE, MOST_TO_RELAX = 8, 200
 INK, ROUTE, SLOW, SILENT = "#1c2733", "#4a7fb5", "#d1352b", "#b0b6bc"
-LEGEND = "Width: traffic. Label: median time. Dashed: clocks unverified. Red: slow now. Grey camera: silent."
+LEGEND = "Width: traffic. Label: median time. Dashed: unverified. Red: slow now. Grey camera: silent."
 
 
 def draw(network: nx.MultiDiGraph, file: TextIO) -> None:

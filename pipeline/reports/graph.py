@@ -41,7 +41,7 @@ def print_graph(network: nx.MultiDiGraph) -> None:
     results.print(table(("Camera", ">Begin here", ">End here", ">Missed", ">Clock", "Note"), cameras, most_rows=None))
     routes = sorted(network.edges(data=True), key=lambda edge: (edge[0], edge[2]["exit"], -edge[2]["share"]))
     if routes:
-        headings = ("From", "Heading", "To", "Heading", ">Share", ">Median", ">10-90%", "Peaks", ">Lately", "Clocks")
+        headings = ("From", "Heading", "To", "Heading", ">Share", ">Median", ">10-90%", "Peaks", ">Lately", "Status")
         results.print(table(headings, [_route_row(*route) for route in routes], most_rows=None))
         results.print("Headings are in the picture. A share is of the vehicles that leave that way.", soft_wrap=True)
         results.print(CLOCKS_NOTE, soft_wrap=True)

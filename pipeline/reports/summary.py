@@ -4,9 +4,9 @@ import shlex
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from statistics import median
 
 import networkx as nx
+import numpy as np
 from sqlalchemy import Connection, func, select
 
 from pipeline.console import printable, results, say
@@ -16,14 +16,15 @@ from pipeline.store.journeys import count_journeys, hop_rows
 from pipeline.store.log import count_sightings
 from pipeline.store.schema import heartbeats, sightings
 from pipeline.store.stretches import stored_stretches
-from topology.clocks import verified_s
+from topology.clocks import median_shares, verified_s
+from topology.learning import SURE
 from workers.camera.messages import Effort
 
 
 def print_summary(store: Connection, folder: Path, notes: list[str]) -> None:
     results.print(table(("Camera", ">Watched", ">Sightings"), _cameras(store)))
     if hops := _hops(store):
-        results.print(table(("From", "To", ">Vehicles", ">Median time", "Clocks"), hops))
+        results.print(table(("From", "To", ">Vehicles", ">Median time", "Status"), hops))
         results.print(CLOCKS_NOTE, soft_wrap=True)
     else:
         results.print("No links. A route is found once about fifteen vehicles, with embeddings, have taken it.")
@@ -62,11 +63,10 @@ def _hops(store: Connection) -> list[tuple[str, ...]]:
     """The busiest first."""
     spaces, hops = (load_graph(store, "graph") or {}).values(), []
     clocks = nx.compose_all([nx.DiGraph(), *(known.clocks() for known in spaces)])
-    ahead_s = {name: known.offsets_s[number] for known in spaces for name, number in known.gates.cameras.items()}
     for (source, target), rows in groupby(hop_rows(store), key=itemgetter(0, 1)):
-        times_s = [row[2] for row in rows]
-        time_s = verified_s(clocks, source, target, measured_s := median(times_s))
-        guess_s = measured_s - ahead_s.get(target, 0) + ahead_s.get(source, 0)
-        shown = (f"{guess_s:.1f} s", "unverified") if time_s is None else (f"{time_s:.1f} s", "verified")
+        times_s, confidence = np.array([row[2:] for row in rows]).T
+        bracket_s = np.quantile(times_s, median_shares(len(times_s), np.mean(confidence > SURE)))
+        time_s = verified_s(clocks, source, target, len(times_s), bracket_s)
+        shown = (f"{bracket_s[1]:.1f} s", "unverified") if time_s is None else (f"{time_s:.1f} s", "verified")
         hops.append((-len(times_s), source, target, shown))
     return [(source, target, f"{-count:,}", *shown) for count, source, target, shown in sorted(hops)]

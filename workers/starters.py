@@ -45,7 +45,9 @@ def engine(device: Device, weights: Weights) -> Engine:
     try:
         started = _tensorrt(weights, gpu) if device is Device.TENSORRT else _cuda(weights, gpu)
         check(started, CpuEngine(weights))
-    except (RuntimeError, ImportError, OSError) as error:
+    except UnavailableError:
+        raise
+    except Exception as error:
         raise UnavailableError(f"It failed to start: {_first_line(error)}") from None
     return started
 

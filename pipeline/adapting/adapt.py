@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import Connection
 
 from pipeline.adapting.samples import Vehicle, gather
 from pipeline.adapting.trial import MIN_PAIRS, Trial, is_better
@@ -13,8 +12,6 @@ from pipeline.console import printable, results
 from pipeline.store import log
 from pipeline.store.folder import reading
 from pipeline.store.layout import ADAPTED_FOLDER
-from pipeline.store.settings import get_setting
-from pipeline.store.stretches import stored_stretches
 from pipeline.training.descriptor import train_descriptor
 from pipeline.training.identities import Crop, Identities, Mix
 from pipeline.training.loop import Plan
@@ -33,7 +30,6 @@ MIX = Mix(rendered=5, real=24)
 
 def adapt(folder: Path, weights: Weights, steps: int, cores: int) -> None:
     with reading(folder) as store:
-        _check(store, folder, weights)
         work = folder / f".adapting-{weights.model}-{log.last_position(store)}-{steps}"
         vehicles, backdrops = gather(store, weights.preset.crop_px, cores)
     first_held = round((1 - HELD_SHARE) * len(vehicles))
@@ -57,15 +53,6 @@ def adapt(folder: Path, weights: Weights, steps: int, cores: int) -> None:
         advice = "That is not clearly better, so nothing was kept."
     results.print(printable(advice), soft_wrap=True)
     shutil.rmtree(work)
-
-
-def _check(store: Connection, folder: Path, weights: Weights) -> None:
-    if not stored_stretches(store):
-        raise InputError(f"{folder} is a replay, and has no recordings to learn from. Give a run of `crosscam run`.")
-    if not get_setting(store, "matched"):
-        raise InputError(f"{folder} is unfinished. Run its command again to finish it.")
-    if not get_setting(store, "origin").endswith(weights.model):
-        raise InputError(f"{folder} was not described by {weights.model}. Give the --weights that made it.")
 
 
 def _crops(vehicle: Vehicle) -> list[Crop]:

@@ -20,8 +20,12 @@ def adapt(
     weights: Weights = None,
 ) -> None:
     """Teach the descriptor this site, with no labels, and keep the new weights if they are better."""
+    from pipeline.adapting.runs import check_run
+
     need_torch()
+    setup = set_up(cores, weights, Device.CPU, Decoder.OPENCV)
+    check_run(folder, setup.weights)
+
     from pipeline.adapting.adapt import adapt
 
-    setup = set_up(cores, weights, Device.CPU, Decoder.OPENCV)
     adapt(folder, setup.weights, steps, setup.cores)

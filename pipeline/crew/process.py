@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 
 from pipeline.cores import claim_cores
 from pipeline.crew.shares import Share
-from workers.camera.messages import Message, Notice
+from workers.camera.messages import Message, Started
 from workers.camera.worker import CameraWorker, Publish
 from workers.errors import InputError
 from workers.rig import start
@@ -21,7 +21,7 @@ DONE = "done"
 
 def work_here(share: Share, publish: Publish, stopping: threading.Event) -> None:
     rig = start(share.setup)
-    publish(share.jobs[0].number, Notice(str(rig)))
+    publish(share.jobs[0].number, Started(str(rig), max(0, len(share.jobs) - rig.open_feeds)))
     CameraWorker(share.jobs, rig, publish, stopping).run()
 
 
@@ -63,7 +63,7 @@ def _receive(incoming: Connection, held: Connection, stopping: threading.Event) 
 
 
 def _serve(share: Share, outgoing: Connection, lifeline: Connection) -> None:
-    """It stops when the lifeline closes, which it also does if the parent is killed."""
+    """It stops gently when the lifeline closes, and at once if its parent is killed."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     if share.gpu:
@@ -75,6 +75,9 @@ def _serve(share: Share, outgoing: Connection, lifeline: Connection) -> None:
         with suppress(EOFError):
             lifeline.recv()
         stopping.set()
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
 
     def publish(number: int, message: Message) -> None:
         with sending:

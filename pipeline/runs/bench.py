@@ -9,7 +9,7 @@ from pipeline.console import progress_bars, results
 from pipeline.crew.shares import feeds_in_flight
 from pipeline.crew.working import working
 from topology.sighting import Sighting
-from workers.camera.messages import Effort, Job
+from workers.camera.messages import Effort, Job, Started
 from workers.errors import InputError
 from workers.rig import Setup
 from workers.sources.stretch import Stretch
@@ -54,7 +54,7 @@ def measure_capacity(stretches: list[Stretch], setup: Setup, seconds: float) -> 
     feeds = feeds_in_flight(setup)
     sample = islice(cycle(stretches[:: max(1, len(stretches) // feeds)]), feeds)
     jobs = [Job(number, _endless(stretch), None) for number, stretch in enumerate(sample)]
-    unbegun, stopping = {job.number for job in jobs}, threading.Event()
+    begun, stopping = set(), threading.Event()
     effort, sightings, warm_at, began, elapsed_s = Effort(), 0, None, None, 0.0
     with progress_bars() as bars, working(jobs, setup, stopping) as batches:
         bar = bars.add_task("Warming up", total=seconds)
@@ -62,9 +62,10 @@ def measure_capacity(stretches: list[Stretch], setup: Setup, seconds: float) -> 
             now, messages = time.monotonic(), [message for _, message in entries]
             if errors := [message for message in messages if isinstance(message, OSError)]:
                 raise errors[0]
-            unbegun -= {number for number, message in entries if isinstance(message, Effort)}
+            feeds -= sum(message.jobs_waiting for message in messages if isinstance(message, Started))
+            begun |= {number for number, message in entries if isinstance(message, Effort)}
             if began is None:
-                warm_at = warm_at or (None if unbegun else now + WARM_UP_S)
+                warm_at = warm_at or (None if len(begun) < feeds else now + WARM_UP_S)
                 began = now if warm_at and now >= warm_at else None
             elif not stopping.is_set():
                 effort = sum((message for message in messages if isinstance(message, Effort)), effort)

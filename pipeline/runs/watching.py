@@ -66,6 +66,9 @@ def _stopping_gently() -> Iterator[threading.Event]:
     def stop(*_: object) -> None:
         asked.set()
         stopping.set()
+        # A second signal ends the process, wherever it is stuck. The last bookmarks still hold.
+        for number in handlers:
+            signal.signal(number, signal.SIG_DFL)
 
     handlers = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:

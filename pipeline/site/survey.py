@@ -1,6 +1,7 @@
 """From what the user typed to every camera's timeline, with all that can be wrong found before work starts."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -80,11 +81,23 @@ def _from_site(path: Path, zone: ZoneInfo | None) -> Survey:
         except InputError as error:
             raise InputError(f"{path}, camera {name}: {error}") from None
         notes += found.problems
-    detector, descriptor = (
-        path.parent / Path(each).expanduser() if each else None for each in (site.detector, site.descriptor)
-    )
-    is_hub_name = detector and not (detector.exists() or detector.suffix.lower() in MODEL_SUFFIXES)
-    return Survey(zone, timelines, site.hints(), notes, site.detector if is_hub_name else detector, descriptor)
+    detector: Path | str | None = site.detector
+    if site.detector and not _is_hub_name(site.detector, path.parent):
+        detector = _model_path(path, site.detector)
+    descriptor = _model_path(path, site.descriptor) if site.descriptor else None
+    return Survey(zone, timelines, site.hints(), notes, detector, descriptor)
+
+
+def _is_hub_name(text: str, folder: Path) -> bool:
+    owner, _, name = text.partition("/")
+    is_plain = re.fullmatch(r"\w[\w.-]*/[\w.-]+", text) and Path(name).suffix.lower() not in MODEL_SUFFIXES
+    return bool(is_plain) and not (folder / owner).exists()
+
+
+def _model_path(site_file: Path, text: str) -> Path:
+    if not (path := site_file.parent / Path(text).expanduser()).exists():
+        raise InputError(f"{site_file} names the model {path}, which doesn't exist. Check the path.")
+    return path
 
 
 def _from_videos(sources: list[str], zone: ZoneInfo) -> Survey:

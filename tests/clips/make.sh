@@ -15,3 +15,4 @@ run -i h264.mp4 -t 2 -c copy -bsf:v h264_metadata=matrix_coefficients=1 bt709.mp
 run -i h264.mp4 -t 2 -c copy -bsf:v h264_metadata=video_full_range_flag=1 full-range.mp4
 run -i h264.mp4 -t 2 -c copy -metadata:s:v rotate=180 rotated.mp4
 run -ss 1.3 -i h264.mp4 -t 3 -c copy trimmed.mp4
+pattern 256x160 16 -c:v libx264 -pix_fmt yuv420p -vf "hue=s='gte(t,3)'" -colorspace bt709 dawn.mp4

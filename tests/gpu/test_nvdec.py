@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -29,6 +31,19 @@ def test_damaged_and_cut_file_gives_what_opencv_can_read(nvdec, tmp_path):
     content[middle : middle + 3000] = bytes(3000)
     (path := tmp_path / "damaged.ts").write_bytes(content[:-700])
     assert set(read_all(path, nvdec)[0]) >= set(read_all(path)[0][:-1])
+
+
+def test_video_that_begins_grey_gets_its_colours_right_within_seconds(nvdec):
+    ours, wanted = (read_all(CLIPS / "dawn.mp4", hardware)[1][50:] for hardware in (nvdec, None))
+    assert np.abs(np.array(ours, int) - wanted).mean() < 2
+
+
+def test_new_size_is_captured_as_a_graph_while_decoders_start_and_stop(nvdec, engine):
+    with ThreadPoolExecutor(4) as pool:
+        reading = [pool.submit(refusal_of, CLIPS / name, nvdec) for name in 2 * ["bt709.mp4", "h264.ts", "h264.mkv"]]
+        for width in (400, 500, 600):
+            assert len(engine.detect(engine.load(np.zeros((600, width, 3), np.uint8)), 0.5)) == 0
+    assert {each.result() for each in reading} == {None}
 
 
 def test_kept_decoder_gives_the_next_file_the_same_pictures(nvdec):

@@ -1,6 +1,6 @@
 """What a camera worker is given, and what it publishes beside sightings and heartbeats."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from topology.sighting import Record
 from workers.sources.stretch import Stretch
@@ -53,6 +53,12 @@ class Notice:
     """Something that the user should see now, and that changes no result."""
 
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Started(Notice):
+    jobs_waiting: int = field(compare=False)
+    """Those of this worker's that open only when others finish."""
 
 
 Message = Record | Bookmark | Finished | Effort | Notice | OSError

@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +20,7 @@ from workers.engines.weights import INPUT, Weights, digest
 from workers.errors import UnavailableError
 
 FOLDER_VARIABLE = "CROSSCAM_ENGINES"
+TURING = (7, 5)
 
 Loaded = TypeVar("Loaded")
 Shape = tuple[int, int, int, int]
@@ -57,7 +58,11 @@ class Compiler:
         if not (portable or gpu):
             raise UnavailableError("TensorRT compiles for the GPU at hand, and there is none. Use TensorRT-RTX.")
         self.name = f"TensorRT{'-RTX' if portable else ''} {library.__version__}"
-        self._target = "any" if portable or not gpu else "{} sm{}{}".format(gpu.name, *gpu.capability)
+        # TensorRT-RTX leaves Turing out of its plans unless asked, as that would slow the later GPUs.
+        self._for_turing = portable and gpu is not None and gpu.capability == TURING
+        self._target = "sm75" if self._for_turing else "any"
+        if gpu and not portable:
+            self._target = "{} sm{}{}".format(gpu.name, *gpu.capability)
         self.suits_gpu = gpu and (not portable or hasattr(library.ComputeCapability, "SM{}{}".format(*gpu.capability)))
         # TensorRT uses its logger for as long as anything that was made with it lives.
         self.logger = _keeping_logger(library)
@@ -77,6 +82,9 @@ class Compiler:
             raise UnavailableError(f"{self.name} can't read {recipe.path}: {parser.get_error(0).desc()}")
         config, profile = builder.create_builder_config(), builder.create_optimization_profile()
         profile.set_shape(INPUT, *recipe.profile)
+        if self._for_turing:
+            config.num_compute_capabilities = 1
+            config.set_compute_capability(trt.ComputeCapability.SM75, 0)
         config.add_optimization_profile(profile)
         if (plan := builder.build_serialized_network(network, config)) is None:
             raise UnavailableError(f"{self.name} can't compile {recipe.path}: {self.logger.last_error}")
@@ -115,7 +123,10 @@ def _keeping_logger(library: Any) -> Any:
 
 
 def _import() -> Any:
-    for name in TENSORRT_MODULES:
-        with suppress(ImportError):
+    problem = "TensorRT is not installed."
+    for name in filter(find_spec, TENSORRT_MODULES):
+        try:
             return import_module(name)
-    raise UnavailableError("TensorRT is not installed. Install crosscam's `tensorrt` or `tensorrt-rtx` extra.")
+        except ImportError as error:
+            problem = f"{name} can't be imported: {error}."
+    raise UnavailableError(f"{problem} Install crosscam's `tensorrt` or `tensorrt-rtx` extra.")

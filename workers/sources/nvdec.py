@@ -13,18 +13,15 @@ from threading import Lock
 from typing import Any
 
 import cv2
-import numpy as np
 import torch
 from torch import Tensor
 
-from workers.boxes import Image
 from workers.devices import primary_context
 from workers.engines import pixels, transfers
 from workers.errors import UnavailableError
-from workers.sources.packets import Format, Packet, format_of, packets, picture_of
+from workers.sources.colours import Colours
+from workers.sources.packets import Format, Packet, format_of, packets
 
-MAX_COLOUR_ERROR = 4.0
-"""The difference from OpenCV's picture, in levels of 255. Rounding makes less than one."""
 LONG_GOP_MS = 10_000
 MAX_FRAMES_HELD = 64
 MAX_SPARES = 32
@@ -58,12 +55,12 @@ class Nvdec:
         return _Capture(self, source)
 
     def decode(self, source: cv2.VideoCapture) -> Iterator[_Decoded]:
-        wanted, coming, matrix = format_of(source), packets(source), None
+        wanted, coming, colours = format_of(source), packets(source), Colours()
         if (first := next(coming, None)) is None:
             return
         held: list[int] = []
         with self._session(wanted) as session:
-            for frame in self._frames(session.decoder, chain([first], coming), held):
+            for frame in self._frames(session.decoder, chain([first], coming), held, colours):
                 # Frames that show before the first key frame can't be decoded from it.
                 while held and held[0] < first.stamp_us:
                     heapq.heappop(held)
@@ -71,9 +68,9 @@ class Nvdec:
                     continue
                 if not held or heapq.heappop(held) != frame.getPTS():
                     raise UnavailableError("its frames are damaged or out of order")
-                if matrix is None:
-                    matrix = _matrix_that_gives(picture_of(first), transfers.copy_of(frame, session.stream))
-                yield _Decoded(frame, session.stream, matrix)
+                if colours.wants(frame.getPTS()):
+                    colours.compare(frame.getPTS(), transfers.copy_of(frame, session.stream))
+                yield _Decoded(frame, session.stream, colours.matrix)
         if any(stamp_us >= first.stamp_us for stamp_us in held):
             raise UnavailableError("its last frames are damaged")
 
@@ -94,12 +91,13 @@ class Nvdec:
         with self._lock:
             self._spares.append(session)
 
-    def _frames(self, decoder: Any, coming: Iterator[Packet], held: list[int]) -> Iterator[Any]:
+    def _frames(self, decoder: Any, coming: Iterator[Packet], held: list[int], colours: Colours) -> Iterator[Any]:
         """`held` is a heap, and gets the stamp of each packet."""
         for packet in coming:
             if len(held) > MAX_FRAMES_HELD:
                 raise UnavailableError("NVDEC gives no frames for it")
             heapq.heappush(held, packet.stamp_us)
+            colours.note(packet)
             data = self._library.PacketData()
             data.bsl_data, data.bsl, data.pts = packet.content.ctypes.data, packet.content.size, packet.stamp_us
             yield from decoder.Decode(data)
@@ -128,16 +126,3 @@ class _Capture:
         """Seeks to a key frame before that time. In MPEG-TS a seek lands between two, and goes on to the next."""
         self._coming = self._nvdec.decode(self._source)
         return self._source.set(name, max(0, value - LONG_GOP_MS))
-
-
-def _matrix_that_gives(wanted: Image, planes: Tensor) -> Tensor:
-    """OpenCV doesn't say which colour standard a video follows, so we take the one that gives its picture."""
-    if (len(planes) * 2 // 3, planes.shape[1]) == wanted.shape[:2]:
-        reference = transfers.upload(wanted)
-        matrices = transfers.upload(np.array(pixels.colour_matrices(), np.float32))
-        errors = (pixels.from_nv12(planes, matrix).float() - reference for matrix in matrices)
-        # OpenCV rounds down, so the spread of the error tells more than its size.
-        misfits = torch.stack([error.std((0, 1)).mean() + error.mean().abs() / 4 for error in errors]).tolist()
-        if min(misfits) < MAX_COLOUR_ERROR:
-            return matrices[misfits.index(min(misfits))]
-    raise UnavailableError("NVDEC's picture of it differs from OpenCV's")

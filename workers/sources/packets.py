@@ -22,6 +22,8 @@ class Packet:
     content: NDArray[np.uint8]
     """One frame, as Annex B of either standard lays it out."""
     stamp_us: int
+    is_key: bool
+    """Then it can be decoded alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,36 +43,38 @@ def format_of(capture: cv2.VideoCapture) -> Format:
 
 
 def packets(capture: cv2.VideoCapture) -> Iterator[Packet]:
-    """From the next key frame on. The first can be decoded alone."""
+    """From the next key frame on."""
+    # RTSP may state the parameter sets only when it connects. Of MP4's, OpenCV has already put a copy in the packets.
+    stated = format_of(capture).parameters
+    parameters = np.frombuffer(stated if stated.startswith(START_CODES) else b"", np.uint8)
     for _ in range(MAX_PACKETS_BEFORE_KEY):
-        if not capture.grab():
-            return
-        if capture.get(cv2.CAP_PROP_LRF_HAS_KEY_FRAME):
+        if (packet := _next_packet(capture, parameters)) is None or packet.is_key:
             break
     else:
         raise UnavailableError("it has no key frames")
-    first = _packet(capture)
-    # RTSP may state the parameter sets only when it connects. Of MP4's, OpenCV has already put a copy in the packet.
-    if (parameters := format_of(capture).parameters).startswith(START_CODES):
-        first = Packet(np.r_[np.frombuffer(parameters, np.uint8), first.content], first.stamp_us)
-    yield first
-    while capture.grab():
-        yield _packet(capture)
+    while packet:
+        yield packet
+        packet = _next_packet(capture, parameters)
 
 
-def picture_of(first: Packet) -> Image:
+def picture_of(key: Packet) -> Image:
     """What OpenCV's own decoder makes of it."""
-    stream = io.BytesIO(first.content.tobytes())
+    stream = io.BytesIO(key.content.tobytes())
     capture = cv2.VideoCapture(stream, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])  # type: ignore[call-overload]
     decoded, picture = capture.read()
     capture.release()
     if not decoded:
-        raise UnavailableError("its first frame is damaged")
+        raise UnavailableError("a key frame of it is damaged")
     return picture
 
 
-def _packet(capture: cv2.VideoCapture) -> Packet:
+def _next_packet(capture: cv2.VideoCapture, parameters: NDArray[np.uint8]) -> Packet | None:
+    if not capture.grab():
+        return None
     retrieved, content = capture.retrieve()
     if not retrieved:
         raise UnavailableError("it has an empty frame")
-    return Packet(content.view(np.uint8).ravel(), round(1000 * capture.get(cv2.CAP_PROP_POS_MSEC)))
+    bare, is_key = content.view(np.uint8).ravel(), bool(capture.get(cv2.CAP_PROP_LRF_HAS_KEY_FRAME))
+    # Parameter sets in the packet itself come later, and so prevail.
+    content = np.r_[parameters, bare] if is_key else bare
+    return Packet(content.view(np.uint8), round(1000 * capture.get(cv2.CAP_PROP_POS_MSEC)), is_key)

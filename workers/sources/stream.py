@@ -18,6 +18,8 @@ TIME_OUTS = (cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 10_000, cv2.CAP_PROP_READ_TIMEOUT_M
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 30.0
 PROVEN_S = 10.0
 """A connection that has lasted this long was sound, and so was its decoder."""
+MAX_HARDWARE_FAILURES = 3
+"""In a row. One may be the network's fault."""
 
 
 def shown(url: str) -> str:
@@ -37,7 +39,7 @@ class StreamReader(Reader):
     def _grabs(self) -> Iterator[Grabbed]:
         if self.url.partition("://")[0] not in SCHEMES:
             raise InputError(f"{shown(self.url)} can't be read. Give a file, or an address that begins rtsp://.")
-        began, pause_s = None, FIRST_PAUSE_S
+        began, pause_s, failures = None, FIRST_PAUSE_S, 0
         while began is None or time.monotonic() - began < self.duration_s:
             capture, connected, offset_s = self._connect(), time.monotonic(), None
             clock = FrameClock(period_s(capture))
@@ -51,7 +53,8 @@ class StreamReader(Reader):
                         return
                     yield Grabbed(capture, round(offset_s + stamp_s, 3), clock.period_s)
             except UnavailableError as error:
-                if time.monotonic() - connected < PROVEN_S:
+                failures = 1 if offset_s is not None and time.monotonic() - connected > PROVEN_S else failures + 1
+                if began is None or failures >= MAX_HARDWARE_FAILURES:
                     self.hardware = None
                     self._tell_refusal(shown(self.url), str(error))
                     continue

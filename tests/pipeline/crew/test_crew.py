@@ -7,7 +7,10 @@ import pytest
 
 from pipeline.crew import shares
 from pipeline.crew.working import working
+from pipeline.runs import bench
+from tests.videos import CLIPS
 from topology.sighting import Record
+from workers import rig
 from workers.camera.messages import Bookmark, Finished, Job
 from workers.devices import Device, Gpu
 from workers.engines.weights import Weights
@@ -94,3 +97,10 @@ def test_footage_and_cores_are_dealt_evenly_over_as_many_processes_as_pay(count,
     assert sum(share.setup.cores for share in dealt) == cores
     loads_s = [sum(job.left_s for job in share.jobs) for share in dealt]
     assert max(loads_s) - min(loads_s) < 160
+
+
+def test_bench_does_not_wait_for_feeds_that_a_slower_device_leaves_unopened(monkeypatch):
+    monkeypatch.setattr(bench, "feeds_in_flight", lambda _: 3)
+    monkeypatch.setattr(rig, "MIN_OPEN_FEEDS", 1)
+    found = bench.measure_capacity([Stretch.of_file(CLIPS / "h264.mp4")], replace(SETUP, cores=1), 1)
+    assert found.feeds == 2

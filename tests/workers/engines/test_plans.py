@@ -85,3 +85,7 @@ def test_plan_is_run_by_calls_that_the_bindings_have_in_the_order_that_they_need
     context.execute_async_v3.return_value = False
     with pytest.raises(UnavailableError, match="--device cuda"):
         plan(pictures)
+
+
+def test_turing_gets_a_plan_of_its_own(tensorrt, tmp_path):
+    assert "sm75" in Compiler(replace(HOPPER, capability=(7, 5))).build(DESCRIPTOR, tmp_path).name

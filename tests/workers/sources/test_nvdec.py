@@ -1,9 +1,9 @@
 """Our side of NVDEC, around a decoder that looks its frames up. tests/gpu has the real one."""
 
 import ctypes
+import subprocess
 from types import SimpleNamespace
 
-import cv2
 import numpy as np
 import pytest
 
@@ -11,6 +11,15 @@ from tests.videos import CLIPS, noise_video, read_all, refusal_of
 from workers.sources.capture import open_packets
 from workers.sources.packets import packets
 from workers.sources.stretch import Stretch, StretchReader
+
+
+def nv12_frames(path):
+    """By their stamps, at the clips' five frames a second."""
+    raw = subprocess.check_output(["ffmpeg", "-v", "error", "-i", path, "-f", "rawvideo", "-"])
+    return {
+        200_000 * number: np.r_[planes[:160], planes[160:].reshape(2, -1).T.reshape(80, -1)]
+        for number, planes in enumerate(np.frombuffer(raw, np.uint8).reshape(-1, 240, 256))
+    }
 
 
 class Frame(np.ndarray):
@@ -24,8 +33,7 @@ class Library:
     cudaVideoCodec = SimpleNamespace(H264=4, HEVC=8)  # noqa: N815
 
     def __init__(self, path, lost_s=None, failing_s=None):
-        times_s, pictures, _ = read_all(path)
-        self._pictures = {round(1e6 * at): picture for at, picture in zip(times_s, pictures, strict=True)}
+        self._frames = nv12_frames(path)
         self._lost_s, self._failing_s, self._held, self.decoders, self.packets = lost_s, failing_s, [], 0, 0
 
     def CreateDecoder(self, *_, **__):  # noqa: N802
@@ -44,14 +52,13 @@ class Library:
         return list(map(self._nv12, shown))
 
     def _nv12(self, pts):
-        planes, height = cv2.cvtColor(self._pictures[pts], cv2.COLOR_BGR2YUV_I420), len(self._pictures[pts])
-        frame = np.r_[planes[:height], planes[height:].reshape(2, -1).T.reshape(height // 2, -1)].view(Frame)
+        frame = self._frames[pts].view(Frame)
         frame.pts = pts
         return frame
 
 
 @pytest.fixture
-def nvdec(cpu_as_gpu, monkeypatch):
+def nvdec(cpu_as_gpu, ffmpeg, monkeypatch):
     from workers.sources import nvdec
 
     monkeypatch.setattr(nvdec, "primary_context", lambda: 0)
@@ -96,3 +103,20 @@ def test_refusal_is_told_once(nvdec, tmp_path):
     notices, path = [], noise_video(tmp_path / "old.mp4")
     StretchReader(Stretch.of_file(path), hardware=nvdec(None), on_notice=notices.append).read(99)
     assert notices == [f"OpenCV decodes {path} in NVDEC's place, as it is not H.264 or H.265."]
+
+
+@pytest.mark.parametrize(
+    ("name", "standard"), [("h264.mp4", 0), ("full-range.mp4", 1), ("bt709.mp4", 2), ("dawn.mp4", 2)]
+)
+def test_colour_standard_is_found_even_if_the_video_begins_grey(cpu_as_gpu, torch, ffmpeg, name, standard):
+    from workers.engines.pixels import colour_matrices
+    from workers.sources.colours import Colours
+
+    frames, colours, compared = nv12_frames(CLIPS / name), Colours(), 0
+    for packet in packets(open_packets(str(CLIPS / name))):
+        colours.note(packet)
+        if colours.wants(packet.stamp_us):
+            colours.compare(packet.stamp_us, torch.from_numpy(frames[packet.stamp_us]))
+            compared += 1
+    assert colours.matrix.numpy() == pytest.approx(colour_matrices()[standard], abs=1e-4)
+    assert compared == 1 + (name == "dawn.mp4")

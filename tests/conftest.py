@@ -127,6 +127,7 @@ def cpu_as_gpu(torch, monkeypatch):
     monkeypatch.setattr(torch.cuda, "default_stream", Mock)
     monkeypatch.setattr(cuda.CudaBackend, "prepare", lambda _, work: work)
     monkeypatch.setattr(gpu, "DETECTOR_BATCH", 1)
-    monkeypatch.setattr(gpu, "DESCRIPTOR_BATCH", 4)
+    monkeypatch.setattr(gpu, "FEW_CUTOUTS", 1)
+    monkeypatch.setattr(gpu, "MANY_CUTOUTS", 5)
     yield
     transfers.own_stream.cache_clear()

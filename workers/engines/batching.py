@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -24,7 +24,6 @@ Launch = Callable[[list[Item]], Callable[[], Rows]]
 @dataclass(slots=True)
 class _Batch(Generic[Item]):
     items: list[Item] = field(default_factory=list)
-    askers: int = 0
     launched: Future[Callable[[], Rows]] = field(default_factory=Future)
 
 
@@ -40,23 +39,16 @@ class Batcher(Generic[Item]):
         self._changed = threading.Condition()
         self._heard_at: dict[int, float] = {}
 
-    def ask(self, items: Sequence[Item]) -> Rows:
-        """One row for each item."""
-        seats, seated = [], 0
+    def ask(self, item: Item) -> Rows:
+        """That item's own row of the result."""
         with self._changed:
-            while seated < len(items):
-                batch, first = self._open, len(self._open.items)
-                batch.items += items[seated : seated + self._size - first]
-                batch.askers += 1
-                seats.append((batch, slice(first, len(batch.items))))
-                seated += len(batch.items) - first
-                if len(batch.items) == self._size:
-                    self._send()
-            if 2 * batch.askers < self._threads_present():
+            batch, place = self._open, len(self._open.items)
+            batch.items.append(item)
+            if len(batch.items) < min(self._size, self._threads_present() / 2):
                 self._changed.wait_for(batch.launched.done, self._deadline_s)
             if not batch.launched.done():
                 self._send()
-        return np.concatenate([batch.launched.result()()[rows] for batch, rows in seats])
+        return batch.launched.result()()[place]
 
     def _threads_present(self) -> int:
         now = self._heard_at[threading.get_ident()] = time.monotonic()

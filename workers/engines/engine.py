@@ -10,8 +10,8 @@ from topology.arrays import Embeddings, Floats
 from workers.boxes import Boxes, Detections, Image
 from workers.engines.weights import Weights
 
-DETECTOR_BATCH, DESCRIPTOR_BATCH = 8, 64
-"""On a GPU."""
+DETECTOR_BATCH, FEW_CUTOUTS, MANY_CUTOUTS = 8, 12, 128
+"""The sizes of a GPU's batches."""
 WHOLE_FRAME = np.array([[0.0, 0, 1, 1]])
 
 Frame = object
@@ -41,7 +41,7 @@ class Descriptions:
 
 
 class Engine(Protocol):
-    """Any thread may ask. An answer depends on its own input alone, never on what else shared its batch."""
+    """Any thread may ask. An answer depends on its own call alone, never on what else is asked meanwhile."""
 
     @property
     def name(self) -> str:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -11,8 +11,8 @@ from torch import Tensor
 
 from workers.boxes import CLASSES, Boxes, Detections, Image
 from workers.engines import cells, described, pixels, transfers
-from workers.engines.batching import Batcher, Rows
-from workers.engines.engine import DESCRIPTOR_BATCH, DETECTOR_BATCH, Cutout, Descriptions, Frame
+from workers.engines.batching import Batcher, Launch, Rows
+from workers.engines.engine import DETECTOR_BATCH, FEW_CUTOUTS, MANY_CUTOUTS, Cutout, Descriptions, Frame
 from workers.engines.weights import Weights
 
 SHAPES = 16
@@ -48,7 +48,10 @@ class _GpuCutout:
 
 
 class GpuEngine:
-    """Batches are always padded to one size. Another size would get other kernels, which round differently."""
+    """Batches are padded to fixed sizes, because another size would get other kernels, which round differently.
+
+    Frames of different cameras share a batch. Cutouts don't: their rounding also depends on their place in it.
+    """
 
     classes = CLASSES
 
@@ -56,8 +59,11 @@ class GpuEngine:
         self.name, self.weights, self._backend = backend.name, weights, backend
         self._preparing = threading.Lock()
         self._crop_px = side = weights.preset.crop_px
-        self._descriptor = self._batcher(backend.descriptor, described.condense, DESCRIPTOR_BATCH, side, side)
-        self._detectors = lru_cache(SHAPES)(partial(self._batcher, backend.detector, cells.decode, DETECTOR_BATCH))
+        self._few, self._many = (
+            self._launcher(backend.descriptor, described.condense, size, side, side)
+            for size in (FEW_CUTOUTS, MANY_CUTOUTS)
+        )
+        self._detectors = lru_cache(SHAPES)(self._detector)
 
     @transfers.needing_memory()
     def load(self, picture: object) -> Frame:
@@ -69,7 +75,7 @@ class GpuEngine:
         size = cells.input_size(picture.shape[1], picture.shape[0])
         with self._preparing:
             detector = self._detectors(*size)
-        return cells.merge(detector.ask([pixels.resized(picture, *size)])[0], min_score)
+        return cells.merge(detector.ask(pixels.resized(picture, *size)), min_score)
 
     @transfers.needing_memory()
     def crop(self, frame: Frame, boxes: Boxes) -> list[Cutout]:
@@ -80,16 +86,25 @@ class GpuEngine:
         tensors = [
             each.tensor if isinstance(each, _GpuCutout) else transfers.upload(np.asarray(each)) for each in cutouts
         ]
-        return described.descriptions(self._descriptor.ask(tensors), self._crop_px)
+        lots = [tensors[first : first + MANY_CUTOUTS] for first in range(0, len(tensors), MANY_CUTOUTS)]
+        launched = [(self._few if len(lot) <= FEW_CUTOUTS else self._many)(lot) for lot in lots]
+        return described.descriptions(np.concatenate([wait() for wait in launched]), self._crop_px)
 
-    def _batcher(
+    def _detector(self, width: int, height: int) -> Batcher[Tensor]:
+        launch = self._launcher(self._backend.detector, cells.decode, DETECTOR_BATCH, width, height)
+        return Batcher(launch, DETECTOR_BATCH)
+
+    def _launcher(
         self, network: Network, decode: Callable[..., Any], size: int, width: int, height: int
-    ) -> Batcher[Tensor]:
+    ) -> Launch[Tensor]:
         pictures = torch.zeros((size, height, width, 3), dtype=torch.uint8, device=transfers.DEVICE)
         run = self._backend.prepare(lambda: decode(torch, *(output.float() for output in network(pictures))))
+        queueing = threading.Lock()
 
         def launch(items: list[Tensor]) -> Callable[[], Rows]:
-            torch.stack(items, out=pictures[: len(items)])
-            return transfers.download(run()[: len(items)])
+            with queueing:
+                torch.stack(items, out=pictures[: len(items)])
+                rows = run()
+            return transfers.download(rows[: len(items)])
 
-        return Batcher(launch, size)
+        return launch

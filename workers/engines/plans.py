@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 
 from workers.devices import TENSORRT_MODULES, Gpu
 from workers.engines import cells
-from workers.engines.engine import DESCRIPTOR_BATCH, DETECTOR_BATCH
+from workers.engines.engine import DETECTOR_BATCH, FEW_CUTOUTS, MANY_CUTOUTS
 from workers.engines.half import in_half
 from workers.engines.weights import INPUT, Weights, digest
 from workers.errors import UnavailableError
@@ -38,10 +38,10 @@ def recipes(weights: Weights) -> tuple[Recipe, Recipe]:
     """The detector's and the descriptor's."""
     width, height = cells.input_size(1920, 1080)
     least, greatest = ((DETECTOR_BATCH, side, side, 3) for side in (cells.MIN_SIDE_PX, cells.MAX_SIDE_PX))
-    cutouts = (DESCRIPTOR_BATCH, weights.preset.crop_px, weights.preset.crop_px, 3)
+    few, many = ((size, weights.preset.crop_px, weights.preset.crop_px, 3) for size in (FEW_CUTOUTS, MANY_CUTOUTS))
     return (
         Recipe(weights.detector, (least, (DETECTOR_BATCH, height, width, 3), greatest)),
-        Recipe(weights.descriptor, (cutouts, cutouts, cutouts)),
+        Recipe(weights.descriptor, (few, few, many)),
     )
 
 

@@ -23,8 +23,8 @@ def doubling(size, deadline_s):
 
 def test_lone_thread_never_waits_for_company():
     batcher, batches = doubling(4, FOR_EVER_S)
-    assert batcher.ask(range(6)).tolist() == [0, 2, 4, 6, 8, 10]
-    assert batches == [[0, 1, 2, 3], [4, 5]]
+    assert [batcher.ask(number) for number in range(3)] == [0, 2, 4]
+    assert batches == [[0], [1], [2]]
 
 
 def test_threads_share_a_batch_and_a_straggler_leaves_at_the_deadline():
@@ -34,26 +34,26 @@ def test_threads_share_a_batch_and_a_straggler_leaves_at_the_deadline():
     def ask_twice(number):
         for _ in range(2):
             together.wait()
-            batcher.ask([number])
+            batcher.ask(number)
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(ask_twice, range(8)))
     assert max(map(len, batches)) > 1
-    assert batcher.ask([21]).tolist() == [42]
+    assert batcher.ask(21) == 42
 
 
-@given(st.lists(st.lists(st.integers(0, 999), min_size=1, max_size=12), max_size=20), st.integers(1, 8))
-def test_every_thread_gets_its_own_rows_from_batches_that_fit(requests, size):
+@given(st.lists(st.integers(0, 999), max_size=60), st.integers(1, 8))
+def test_every_thread_gets_its_own_row_from_batches_that_fit(requests, size):
     batcher, batches = doubling(size, 0.001)
     with ThreadPoolExecutor(6) as pool:
-        assert [rows.tolist() for rows in pool.map(batcher.ask, requests)] == [[2 * n for n in r] for r in requests]
+        assert list(pool.map(batcher.ask, requests)) == [2 * number for number in requests]
     assert all(0 < len(batch) <= size for batch in batches)
-    assert sum(map(len, batches)) == sum(map(len, requests))
+    assert sum(map(len, batches)) == len(requests)
 
 
 def test_failed_launch_reaches_every_thread_that_waits():
     batcher = Batcher(lambda _: 1 / 0, 4, 0.01)
     with ThreadPoolExecutor(6) as pool:
-        for asked in [pool.submit(batcher.ask, [1]) for _ in range(6)]:
+        for asked in [pool.submit(batcher.ask, 1) for _ in range(6)]:
             with pytest.raises(ZeroDivisionError):
                 asked.result()

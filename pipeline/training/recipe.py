@@ -1,10 +1,12 @@
 """The stages of training. Each reads what the earlier ones left in a work folder, and resumes where it stopped."""
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 
 import msgspec
+from torch import nn
 
 from pipeline.console import progress_bars
 from pipeline.pictures import PICTURE_SUFFIXES, files_under, read_picture
@@ -14,7 +16,7 @@ from pipeline.training.identities import Identities, Mix, read_identities
 from pipeline.training.labels import LabelledPicture, read_labels, read_opinions
 from pipeline.training.loop import Plan
 from pipeline.training.scenes import Scene, Scenes, film_towns
-from workers.engines.weights import DESCRIPTOR_FILE, DETECTOR_FILE, Preset, Weights
+from workers.engines.weights import DESCRIPTOR_FILE, DETECTOR_FILE, SHIPPED_WEIGHTS, Preset, Weights
 from workers.errors import InputError
 from workers.networks.detector import Detector
 from workers.networks.presets import new_descriptor
@@ -44,8 +46,7 @@ def make_detector(work: Path, steps: int, towns: int, start_from: Path | None, c
     if start_from:
         load_weights(network, start_from / DETECTOR_FILE)
     train_detector(network, Scenes(real, film_towns(towns, cores)), Plan(steps, work / "detector.pt", cores))
-    save_weights(network, work / "weights" / DETECTOR_FILE)
-    return work / "weights" / DETECTOR_FILE
+    return _publish(network, work / "weights" / DETECTOR_FILE)
 
 
 def make_descriptor(
@@ -64,8 +65,16 @@ def make_descriptor(
     if start_from:
         load_weights(network, start_from / DESCRIPTOR_FILE)
     train_descriptor(network, identities, Plan(steps, work / f"{preset}-descriptor.pt", cores))
-    save_weights(network, work / "weights" / DESCRIPTOR_FILE)
-    return work / "weights" / DESCRIPTOR_FILE
+    return _publish(network, work / "weights" / DESCRIPTOR_FILE)
+
+
+def _publish(network: nn.Module, path: Path) -> Path:
+    """The shipped network stands in for one that hasn't been trained, so that the folder serves for --weights."""
+    save_weights(network, path)
+    for name in (DETECTOR_FILE, DESCRIPTOR_FILE):
+        if not path.with_name(name).exists():
+            shutil.copyfile(SHIPPED_WEIGHTS / name, path.with_name(name))
+    return path
 
 
 def _labelled(work: Path) -> list[LabelledPicture]:

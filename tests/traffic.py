@@ -44,9 +44,12 @@ def two_way(cameras="abc", **options):
     )
 
 
+def shifted(sighting, ahead_s):
+    return msgspec.structs.replace(sighting, start=sighting.start + ahead_s, end=sighting.end + ahead_s)
+
+
 def with_clock(sightings, camera, ahead_s):
-    shifted = (msgspec.structs.replace(each, start=each.start + ahead_s, end=each.end + ahead_s) for each in sightings)
-    return in_order(new if old.camera == camera else old for old, new in zip(sightings, shifted, strict=True))
+    return in_order(shifted(each, ahead_s) if each.camera == camera else each for each in sightings)
 
 
 def in_order(sightings):

@@ -6,7 +6,7 @@ import numpy as np
 
 from topology.arrays import Floats, Indices, Mask, Singles, sums_by, taken
 from topology.bridges import MIN_LINKS, bridges, skipping
-from topology.gates import WAYS, Gates
+from topology.gates import Gates
 from topology.graph import Routes
 from topology.parts import Part
 from topology.travel_time import (
@@ -77,9 +77,11 @@ class Forecast:
 
         times = _travel_times(counts, routes.recent, bridged | past_dark)
         spans_s = _spans_s(times * shares[:, None].astype(np.float32))
+        # Without headings, a time below zero is just a vehicle that went the other way.
+        spans_s = np.where(routes.between(gates.oriented())[:, None], spans_s, spans_s.clip(0))
         if Part.PGST in without:
             times = np.tile((WIDTHS_S * (EDGES_S[1:] > 0) / EDGES_S[-1]).astype(np.float32), (len(routes), 1))
-        lit = ~dark[routes.sources // WAYS] & ~dark[routes.targets // WAYS]
+        lit = routes.between(~dark)
         within = times.cumsum(1)
         return cls(
             routes=routes,

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from topology.arrays import Floats, Indices, padded
+from topology.arrays import Floats, Indices, Mask, padded
 from topology.sighting import Sighting
 
 WAYS = 8
@@ -30,6 +30,8 @@ class Gates:
     """Gates x (entry, exit): the sum of the unit headings of the vehicles that used each."""
     crossings: Floats = field(default_factory=lambda: np.zeros((0, WAYS)))
     """For each entry, how many vehicles left by each exit of its camera."""
+    headed: Floats = field(default_factory=lambda: np.zeros(0))
+    """For each camera, how many of its sightings had a heading."""
 
     def __len__(self) -> int:
         return WAYS * len(self.cameras)
@@ -38,7 +40,10 @@ class Gates:
         """The entry, the exit and the view of each."""
         cameras = np.array([self.cameras.setdefault(each.camera, len(self.cameras)) for each in sightings])
         self.headings, self.crossings = padded(self.headings, len(self)), padded(self.crossings, len(self))
-        headings = np.exp(1j * np.angle([_headings(each) for each in sightings]))
+        moves = np.array([_headings(each) for each in sightings])
+        self.headed = padded(self.headed, len(self.cameras))
+        np.add.at(self.headed, cameras, moves.any(1))
+        headings = np.exp(1j * np.angle(moves))
         entries, exits = _nearest(self.headings, cameras, headings if directed else np.ones_like(headings))
         np.add.at(self.crossings, (entries, exits % WAYS), 1)
         views = np.round(np.angle(headings.sum(1)) / (2 * np.pi) * VIEWS).astype(np.intp) % VIEWS
@@ -51,6 +56,10 @@ class Gates:
     def usual_entries(self) -> Indices:
         """For each exit."""
         return np.arange(len(self)) // WAYS * WAYS + self.crossings.reshape(-1, WAYS, WAYS).argmax(1).ravel()
+
+    def oriented(self) -> Mask:
+        """The cameras whose sightings mostly have a heading."""
+        return self.headed > self.passes() / 2
 
     def passes(self) -> Floats:
         """For each camera."""

@@ -28,8 +28,12 @@ class Routes:
     """Routes x bins of travel time."""
     recent: Singles
     """The same, for the last few vehicles."""
+    timed: Singles
+    """The same, for this run's links alone, as the clocks may have moved since another."""
     unseen: Singles
-    """The same, for the time that sure links spent out of both cameras' sight."""
+    """The same, for the time that this run's sure links spent out of both cameras' sight."""
+    sure: Floats
+    """How many of all its links were sure."""
     departures: Floats
     arrivals: Floats
     """All vehicles through its exit, and through its entry, while its links were counted."""
@@ -38,8 +42,8 @@ class Routes:
 
     @classmethod
     def unused(cls, keys: Indices) -> "Routes":
-        counts, recent, unseen = np.zeros((3, len(keys), BINS), np.float32)
-        return cls(keys, counts, recent, unseen, *np.zeros((3, len(keys))))
+        counts, recent, timed, unseen = np.zeros((4, len(keys), BINS), np.float32)
+        return cls(keys, counts, recent, timed, unseen, *np.zeros((4, len(keys))))
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -69,6 +73,14 @@ class Routes:
         routes = joined(self, Routes.unused(new))
         return taken(routes, np.argsort(routes.keys))
 
+    def untimed(self) -> "Routes":
+        """As another run takes them over."""
+        return replace(self, timed=np.zeros_like(self.timed), unseen=np.zeros_like(self.unseen))
+
+    def between(self, cameras: Mask) -> Mask:
+        """Those with both ends among these."""
+        return cameras[self.sources // WAYS] & cameras[self.targets // WAYS]
+
     def turned_round(self, backward: Mask, gates: Gates) -> "Routes":
         """With those routes led the other way, at minus their times."""
         old, exits, entries = taken(self, backward), gates.usual_exits(), gates.usual_entries()
@@ -88,7 +100,9 @@ class Routes:
             self,
             counts=_faded(self.counts, kept_rows) + more.counts * learning_rows,
             recent=_faded(self.recent, recently) + more.counts,
+            timed=_faded(self.timed, kept_rows) + more.timed * learning_rows,
             unseen=_faded(self.unseen, kept_rows) + more.unseen * learning_rows,
+            sure=self.sure * kept + more.sure * learning,
             departures=self.departures * kept + more.departures * learning,
             arrivals=self.arrivals * kept + more.arrivals * learning,
             surplus=self.surplus * kept + more.surplus * learning,

@@ -22,7 +22,7 @@ from topology.origins import Origins
 from topology.outages import dark_cameras
 from topology.parts import Part
 from topology.sighting import Sighting
-from topology.travel_time import histograms, quantiles_s
+from topology.travel_time import ZERO_BIN, histograms, quantiles_s
 from topology.weighing import Judge, Weighed, weigh
 from topology.window import NO_ROW, Window
 
@@ -98,7 +98,7 @@ class Knowledge:
         surplus = pairs.cues[:, Cue.SIGMAS] - pairs.cues[:, Cue.EXPECTED_SIGMAS] + forecast.surplus_sigmas[pairs.routes]
         departures, arrivals = self._passes(window, due, routes)
         surplus = np.bincount(pairs.routes, weights * surplus, len(routes)).astype(float)
-        more = Routes(routes.keys, counts, counts, unseen, departures, arrivals, surplus)
+        more = Routes(routes.keys, counts, counts, counts, unseen, unseen.sum(1, float), departures, arrivals, surplus)
         self.routes = routes.plus(more, forecast.learning, elapsed_s)
 
         came = (window.previous[earlier] != NO_ROW) & (window.confidence[earlier] > MIN_CONFIDENCE)
@@ -132,6 +132,7 @@ class Knowledge:
         routes = self.routes.including(guesses.keys)
         places, counts = np.searchsorted(routes.keys, guesses.keys), np.zeros_like(routes.counts)
         counts[places] = guesses.counts
+        counts[~routes.between(self.gates.oriented()), :ZERO_BIN] = 0
         skips = skipping(replace(routes, counts=routes.counts + counts), self.gates, self.offsets_s)
         counts[skips] *= SKIP_SHARE
         # A known route that turns out to skip a camera gives way too.
@@ -151,12 +152,14 @@ class Knowledge:
         """Set the clocks, turn round the routes that they show to run backwards, and drop those that are unused."""
         forecast = self.forecast()
         routes = forecast.routes
-        self.offsets_s = estimate_offsets(routes, forecast.direct, self.gates)
+        # Without headings a road's two ways are one gate, and a route can't be told from the other's mirror image.
+        oriented = forecast.direct & routes.between(self.gates.oriented())
+        self.offsets_s = estimate_offsets(routes, oriented, self.gates)
         first_s, last_s = quantiles_s(routes.counts, [0.1, 0.9]).T - routes.shifts_s(self.offsets_s)
-        vague = (last_s - first_s > VAGUE_S) & (routes.unseen.sum(1) < MIN_SURE_SHARE * routes.links)
+        vague = (last_s - first_s > VAGUE_S) & (routes.sure < MIN_SURE_SHARE * routes.links)
         used = routes.links >= np.maximum(MIN_LINKS, MIN_SHARE * routes.departures)
         backward = (first_s + last_s) / 2 < BACKWARD_S
-        kept = ~vague & np.where(backward, used & forecast.direct, used | forecast.bridged)
+        kept = ~vague & np.where(backward, used & oriented, used | forecast.bridged)
         self.routes = taken(routes, kept).turned_round(backward[kept], self.gates)
 
     def _passes(self, window: Window, rows: Mask, routes: Routes) -> Floats:

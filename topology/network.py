@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 from scipy.signal import find_peaks
 
-from topology.arrays import Floats, Singles
+from topology.arrays import Floats, Mask, Singles
 from topology.clocks import median_shares, verified_s
 from topology.forecast import Forecast
 from topology.gates import ENTRY, EXIT, WAYS
@@ -18,6 +18,7 @@ HEADINGS = ("right", "down-right", "down", "down-left", "left", "up-left", "up",
 PEAK_PROMINENCE, PEAK_LINKS = 0.25, 50.0
 MIN_RECENT_LINKS = 4.0
 WITNESSED_S = 4.0
+MAIN_ROUTE_SHARE = 0.9
 
 
 def network_of(spaces: Mapping[str, Knowledge]) -> nx.MultiDiGraph:
@@ -31,14 +32,25 @@ def network_of(spaces: Mapping[str, Knowledge]) -> nx.MultiDiGraph:
     return network
 
 
+def verified_times_s(network: nx.MultiDiGraph) -> dict[tuple[str, str], float]:
+    """The median of each pair of cameras whose traffic nearly all takes one verified route."""
+    return {
+        (source, target): route["median_s"]
+        for source, target, route in network.edges(data=True)
+        if route["verified"]
+        and route["site_share"] >= MAIN_ROUTE_SHARE * sum(way["site_share"] for way in network[source][target].values())
+    }
+
+
 def _cameras(known: Knowledge, forecast: Forecast, clocks: nx.DiGraph) -> list[tuple[str, dict[str, Any]]]:
     crossings, passes, cameras = known.gates.crossings.reshape(-1, WAYS, WAYS), known.gates.passes(), []
+    oriented = known.gates.oriented()
     for name, camera in known.gates.cameras.items():
         gates, shares = slice(camera * WAYS, (camera + 1) * WAYS), crossings[camera] / passes[camera]
         turns = [
             {
-                "entry": _heading(known, camera * WAYS + way_in, ENTRY),
-                "exit": _heading(known, camera * WAYS + way_out, EXIT),
+                "entry": _heading(known, oriented, camera * WAYS + way_in, ENTRY),
+                "exit": _heading(known, oriented, camera * WAYS + way_out, EXIT),
                 "share": round(float(shares[way_in, way_out]), 3),
             }
             for way_in, way_out in np.argwhere(shares >= 0.005).tolist()
@@ -56,21 +68,22 @@ def _cameras(known: Knowledge, forecast: Forecast, clocks: nx.DiGraph) -> list[t
 
 
 def _routes(known: Knowledge, forecast: Forecast, clocks: nx.DiGraph) -> list[tuple[str, str, dict[str, Any]]]:
-    routes, names, found = forecast.routes, list(known.gates.cameras), []
-    spreads_s, recent_s = quantiles_s(routes.counts, [0.1, 0.5, 0.9]), quantiles_s(routes.recent, [0.5])[:, 0]
-    sure_shares = routes.unseen.sum(1) / (routes.links + 1e-9)
+    routes, names, oriented, found = forecast.routes, list(known.gates.cameras), known.gates.oriented(), []
+    recent_s, timed = quantiles_s(routes.recent, [0.5])[:, 0], routes.timed.sum(1, float) + 1e-9
+    sure_shares = routes.unseen.sum(1) / timed
     # Two passes count each link twice.
-    links, sources, targets = routes.links / 2, routes.sources.tolist(), routes.targets.tolist()
+    links, sources, targets = timed / 2, routes.sources.tolist(), routes.targets.tolist()
     exit_shares = known.gates.crossings.reshape(-1, WAYS, WAYS).sum(1).ravel() / known.gates.crossings.sum()
-    for route in np.flatnonzero(forecast.direct & (sure_shares >= MIN_SURE_SHARE)).tolist():
-        source, target, median_s = names[sources[route] // WAYS], names[targets[route] // WAYS], spreads_s[route, 1]
-        bracket_s = quantiles_s(routes.counts[route, None], median_shares(links[route], sure_shares[route]))[0]
+    for route in np.flatnonzero(forecast.direct & (routes.sure >= MIN_SURE_SHARE * routes.links)).tolist():
+        source, target = names[sources[route] // WAYS], names[targets[route] // WAYS]
+        bracket_s = quantiles_s(routes.timed[route, None], median_shares(links[route], sure_shares[route]))[0]
         true_s = verified_s(clocks, source, target, links[route], bracket_s)
-        shift_s = 0 if true_s is None else median_s - true_s
-        times_s = (np.r_[spreads_s[route], recent_s[route], _peaks_s(routes.counts[route])] - shift_s).round(1).tolist()
+        counts, shift_s = (routes.counts[route], 0) if true_s is None else (routes.timed[route], bracket_s[1] - true_s)
+        spread_s = quantiles_s(counts[None], [0.1, 0.5, 0.9])[0]
+        times_s = (np.r_[spread_s, recent_s[route], _peaks_s(counts)] - shift_s).round(1).tolist()
         facts = {
-            "exit": _heading(known, sources[route], EXIT),
-            "entry": _heading(known, targets[route], ENTRY),
+            "exit": _heading(known, oriented, sources[route], EXIT),
+            "entry": _heading(known, oriented, targets[route], ENTRY),
             "share": round(min(float(forecast.shares[route]), 1), 3),
             "site_share": round(float(forecast.shares[route] * exit_shares[sources[route]]), 6),
             **dict(zip(("p10_s", "median_s", "p90_s"), times_s, strict=False)),
@@ -82,7 +95,9 @@ def _routes(known: Knowledge, forecast: Forecast, clocks: nx.DiGraph) -> list[tu
     return found
 
 
-def _heading(known: Knowledge, gate: int, side: int) -> str:
+def _heading(known: Knowledge, oriented: Mask, gate: int, side: int) -> str:
+    if not oriented[gate // WAYS]:
+        return "unknown"
     return HEADINGS[round(np.angle(known.gates.headings[gate, side]) / (2 * np.pi) * len(HEADINGS))]
 
 

@@ -4,23 +4,54 @@ import math
 from dataclasses import dataclass, field
 from statistics import median_low
 
+from topology.travel_time import MAX_OFFSET_S, MAX_TRAVEL_S
+
 PATIENCE_S = 120.0
 """A camera that falls this far behind the foremost is no longer waited for."""
+STRIDE_S = 60.0
+"""One record shows that at most this much time has passed, however far its clock has jumped."""
 WRONG_CLOCK_S = 86_400.0
-"""A camera this far ahead of most is taken to have a wrong clock, and sets no pace."""
+"""No sighting is kept waiting for so long."""
+
+
+@dataclass(slots=True)
+class Heard:
+    """Of one camera."""
+
+    until_s: float = -math.inf
+    before_s: float = -math.inf
+    """What `until_s` was before its last step."""
+    elapsed_s: float = 0.0
+    """The watermark's, when it was last heard."""
 
 
 @dataclass(slots=True)
 class Watermark:
-    heard_until: dict[str, float] = field(default_factory=dict)
+    """The foremost camera sets the pace, but only as far as most cameras' clocks bear it out."""
+
+    cameras: dict[str, Heard] = field(default_factory=dict)
+    elapsed_s: float = 0.0
+    """How long the log has run. It is summed from each clock's own steps, so their offsets don't enter into it."""
 
     def hear(self, camera: str, time_s: float, mark_s: float) -> bool:
         """Whether this could have carried the watermark past the mark. Finding out takes a look at every camera."""
-        before_s = self.heard_until.get(camera, -math.inf)
-        self.heard_until[camera] = max(time_s, before_s)
-        return before_s < mark_s <= time_s or time_s >= mark_s + PATIENCE_S
+        heard = self.cameras.get(camera) or self.cameras.setdefault(camera, Heard())
+        until_s = heard.until_s
+        if time_s > until_s:
+            heard.until_s, heard.before_s = time_s, until_s
+            heard.elapsed_s = max(heard.elapsed_s + min(time_s - until_s, STRIDE_S), self.elapsed_s - STRIDE_S)
+            self.elapsed_s = max(self.elapsed_s, heard.elapsed_s)
+        elif heard.before_s - PATIENCE_S < time_s < until_s - PATIENCE_S:
+            # The camera carries on from before its last step, so that was one record's error.
+            heard.until_s = max(time_s, heard.before_s)
+        return until_s < mark_s <= time_s or time_s >= mark_s + PATIENCE_S
 
     def time_s(self) -> float:
-        times_s = self.heard_until.values()
-        limit_s = median_low(times_s) + WRONG_CLOCK_S
-        return max(min(times_s), max(time_s for time_s in times_s if time_s <= limit_s) - PATIENCE_S)
+        """A silent camera votes with the time that its clock must show by now, until its vehicles are all gone."""
+        times_s = [heard.until_s for heard in self.cameras.values()]
+        agreed_s = median_low(
+            heard.until_s + silence_s
+            for heard in self.cameras.values()
+            if (silence_s := self.elapsed_s - heard.elapsed_s) < MAX_TRAVEL_S
+        )
+        return max(min(times_s), min(max(times_s), agreed_s + MAX_OFFSET_S) - PATIENCE_S)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
@@ -63,14 +63,16 @@ class Matcher:
     watermark: Watermark = field(default_factory=Watermark)
     waiting: dict[str, Sighting] = field(default_factory=dict)
     now_s: float = 0.0
+    late: int = 0
+    """How many sightings came too late for the window."""
 
     def start_from(self, graph: Graph) -> "Matcher":
-        self.spaces = {name: Linker(deepcopy(known), young=False) for name, known in graph.items() if known.routes}
-        return self
+        """From another run's. The clocks may have moved since, so its links are no witnesses of them."""
+        return self._knowing({name: replace(known, routes=known.routes.untimed()) for name, known in graph.items()})
 
     def second_pass(self) -> "Matcher":
         """A matcher that starts the log again, from what this one has learned."""
-        return Matcher(self.hints, SECOND_PASS, self.without).start_from(self.graph())
+        return Matcher(self.hints, SECOND_PASS, self.without)._knowing(self.graph())
 
     def graph(self) -> Graph:
         return {name: linker.knowledge for name, linker in self.spaces.items() if linker.now_s}
@@ -81,13 +83,16 @@ class Matcher:
         for record in records:
             time_s = event_time(record)
             may_tick = self.watermark.hear(record.camera, time_s, self.now_s + tick_s)
-            if may_tick or time_s <= self.now_s - WRONG_CLOCK_S:
+            if may_tick or time_s <= self.now_s - MAX_TRAVEL_S:
                 now_s = (time_s if self.pace.ordered else self.watermark.time_s()) // tick_s * tick_s
-                # Time goes back only when the camera that set it turns out to have a wrong clock.
-                if not self.now_s - WRONG_CLOCK_S < now_s <= self.now_s:
+                # Time goes back only when the cameras that set it are outvoted.
+                if not self.now_s - MAX_TRAVEL_S < now_s <= self.now_s:
                     links += self._tick(now_s)
-            if isinstance(record, Sighting) and record.embedding and time_s > self.now_s - MAX_TRAVEL_S:
-                self.waiting.setdefault(record.id, record)
+            if isinstance(record, Sighting) and record.embedding:
+                if time_s > self.now_s - MAX_TRAVEL_S:
+                    self.waiting.setdefault(record.id, record)
+                else:
+                    self.late += 1
         return links
 
     def finish(self) -> list[Link]:
@@ -101,6 +106,10 @@ class Matcher:
     def judge(self) -> Judge | None:
         return None if Part.PATH_LSTM in self.without else shipped_judge()
 
+    def _knowing(self, graph: Graph) -> "Matcher":
+        self.spaces = {name: Linker(deepcopy(known), young=False) for name, known in graph.items() if known.routes}
+        return self
+
     def _tick(self, now_s: float, *, last: bool = False) -> list[Link]:
         self.now_s, arrivals = now_s, defaultdict(list)
         for sighting in sorted(self.waiting.values(), key=attrgetter("end", "id")):
@@ -108,7 +117,7 @@ class Matcher:
                 arrivals[space_of(sighting)].append(self.waiting.pop(sighting.id))
             elif (
                 sighting.end > now_s + WRONG_CLOCK_S
-                and sighting.end < self.watermark.heard_until[sighting.camera] - MAX_TRAVEL_S
+                and sighting.end < self.watermark.cameras[sighting.camera].until_s - MAX_TRAVEL_S
             ):
                 del self.waiting[sighting.id]
         for name in arrivals.keys() - self.spaces.keys():

@@ -41,12 +41,12 @@ def replay(
     """Find the journeys in a file of sightings, from crosscam or from any other detector, or in VeRi-776."""
     from pipeline.cores import claim_cores
     from pipeline.runs.replay import Replay, replay
-    from pipeline.store.graphs import graph_of
+    from pipeline.store.graphs import starting_graph
 
     claim_cores()
     # Python would otherwise spend a tenth of the time searching young sightings for cycles that they don't have.
     gc.set_threshold(100_000)
-    options = Replay(zone, live or speed is not None, speed, graph_of(graph) if graph else None, without or ())
+    options = Replay(zone, live or speed is not None, speed, starting_graph(graph, out), without or ())
     if sightings.is_dir():
         veri.replay_veri(sightings, out, options, split, veri.Seeing(embeddings, weights, cores, device))
     elif split or embeddings or weights:

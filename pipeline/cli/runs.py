@@ -61,14 +61,14 @@ def run(
     survey = plan_survey(sources, zone).between(from_time, until_time)
 
     from pipeline.runs.recordings import run_recordings
-    from pipeline.store.graphs import graph_of
+    from pipeline.store.graphs import starting_graph
 
     run_recordings(
         survey,
         out,
         set_up(cores, weights, device, decoder, survey),
         annotated=annotate,
-        graph=graph_of(graph) if graph else None,
+        graph=starting_graph(graph, out),
     )
 
 

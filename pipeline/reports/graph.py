@@ -8,7 +8,7 @@ from typing import Any
 import networkx as nx
 
 from pipeline.console import results
-from pipeline.reports.text import CLOCKS_NOTE, table
+from pipeline.reports.text import CLOCKS_NOTE, counted, table
 from pipeline.store.folder import reading
 from pipeline.store.graphs import graph_of, stored_hints
 from topology.hints import Place
@@ -45,7 +45,7 @@ def print_graph(network: nx.MultiDiGraph) -> None:
         results.print(table(headings, [_route_row(*route) for route in routes], most_rows=None))
         results.print("Headings are in the picture. A share is of the vehicles that leave that way.", soft_wrap=True)
         results.print(CLOCKS_NOTE, soft_wrap=True)
-    results.print(f"{len(cameras):,} cameras and {len(routes):,} routes.")
+    results.print(f"{counted(len(cameras), 'camera')} and {counted(len(routes), 'route')}.")
 
 
 def _camera_row(name: str, camera: Mapping[str, Any]) -> tuple[str, ...]:

@@ -4,21 +4,22 @@ import shlex
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from statistics import median
 
-import networkx as nx
-import numpy as np
 from sqlalchemy import Connection, func, select
 
 from pipeline.console import printable, results, say
-from pipeline.reports.text import CLOCKS_NOTE, duration, table
+from pipeline.reports.text import CLOCKS_NOTE, counted, duration, table
 from pipeline.store.graphs import load_graph
 from pipeline.store.journeys import count_journeys, hop_rows
-from pipeline.store.log import count_sightings
+from pipeline.store.log import count_sightings, in_time_order, stray_cameras
 from pipeline.store.schema import heartbeats, sightings
+from pipeline.store.settings import get_setting
 from pipeline.store.stretches import stored_stretches
-from topology.clocks import median_shares, verified_s
-from topology.learning import SURE
+from topology.network import network_of, verified_times_s
 from workers.camera.messages import Effort
+
+DAY_S = 86_400
 
 
 def print_summary(store: Connection, folder: Path, notes: list[str]) -> None:
@@ -27,12 +28,11 @@ def print_summary(store: Connection, folder: Path, notes: list[str]) -> None:
         results.print(table(("From", "To", ">Vehicles", ">Median time", "Status"), hops))
         results.print(CLOCKS_NOTE, soft_wrap=True)
     else:
-        results.print("No links. A route is found once about fifteen vehicles, with embeddings, have taken it.")
-    for note in notes + [problem for each in stored_stretches(store) for problem in each.problems]:
+        results.print(_why_no_links(store), soft_wrap=True)
+    for note in notes + _time_notes(store) + [problem for each in stored_stretches(store) for problem in each.problems]:
         results.print(printable(note), soft_wrap=True)
-    results.print(
-        f"{count_sightings(store):,} sightings, and {count_journeys(store):,} journeys past two or more cameras."
-    )
+    seen, journeys = counted(count_sightings(store), "sighting"), counted(count_journeys(store), "journey")
+    results.print(f"{seen}, and {journeys} past two or more cameras.")
     results.print(
         printable(f"Next: crosscam export {shlex.quote(str(folder))} journeys --to journeys.csv"), soft_wrap=True
     )
@@ -61,12 +61,30 @@ def _cameras(store: Connection) -> list[tuple[str, str, str]]:
 
 def _hops(store: Connection) -> list[tuple[str, ...]]:
     """The busiest first."""
-    spaces, hops = (load_graph(store, "graph") or {}).values(), []
-    clocks = nx.compose_all([nx.DiGraph(), *(known.clocks() for known in spaces)])
-    for (source, target), rows in groupby(hop_rows(store), key=itemgetter(0, 1)):
-        times_s, confidence = np.array([row[2:] for row in rows]).T
-        bracket_s = np.quantile(times_s, median_shares(len(times_s), np.mean(confidence > SURE)))
-        time_s = verified_s(clocks, source, target, len(times_s), bracket_s)
-        shown = (f"{bracket_s[1]:.1f} s", "unverified") if time_s is None else (f"{time_s:.1f} s", "verified")
-        hops.append((-len(times_s), source, target, shown))
-    return [(source, target, f"{-count:,}", *shown) for count, source, target, shown in sorted(hops)]
+    verified_s, hops = verified_times_s(network_of(load_graph(store, "graph") or {})), []
+    for pair, rows in groupby(hop_rows(store), key=itemgetter(0, 1)):
+        times_s = [row.seconds for row in rows]
+        time_s, status = (verified_s[pair], "verified") if pair in verified_s else (median(times_s), "unverified")
+        hops.append((-len(times_s), pair, (f"{time_s:.1f} s", status)))
+    return [(*pair, f"{-count:,}", *shown) for count, pair, shown in sorted(hops)]
+
+
+def _why_no_links(store: Connection) -> str:
+    if bare := sum(not each.embedding for page in in_time_order(store) for each in page):
+        return f"No links. Linking needs an `embedding`, which is missing from {counted(bare, 'sighting')}."
+    return "No links. A route is found once about fifteen vehicles have taken it."
+
+
+def _time_notes(store: Connection) -> list[str]:
+    notes = [
+        f"Check the clock of {stray.camera}: its sightings begin {_roughly(abs(stray.ahead_s))} "
+        f"{'after' if stray.ahead_s > 0 else 'before'} the other cameras', and can't be linked to theirs."
+        for stray in stray_cameras(store)
+    ]
+    if late := get_setting(store, "late"):
+        notes.append(f"{counted(late, 'sighting')} came too late to link. Without --live, the order doesn't matter.")
+    return notes
+
+
+def _roughly(seconds: float) -> str:
+    return counted(round(seconds / DAY_S), "day") if seconds >= DAY_S else duration(seconds)

@@ -19,6 +19,10 @@ def duration(seconds: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def moment(time_s: float, zone: ZoneInfo) -> str:
     return f"{datetime.fromtimestamp(time_s, zone):%Y-%m-%d %H:%M:%S}"
 

@@ -52,11 +52,12 @@ def match_in_two_passes(store: Connection, hints: list[Hint], *, quiet: bool = F
         return
     forget_links(store)
     total, matcher = log.count_sightings(store), new_matcher(store, hints, FIRST_PASS)
+    left_out = _left_out(store)
     with progress_bars(hidden=quiet) as bars:
         for description, is_last in (("Learning the routes", False), ("Linking", True)):
             bar, matcher = bars.add_task(description, total=total + 1), matcher.second_pass() if is_last else matcher
             for page in log.in_time_order(store):
-                add_links(store, matcher.consume(page) * is_last)
+                add_links(store, matcher.consume(each for each in page if each.camera not in left_out) * is_last)
                 bars.advance(bar, len(page))
             add_links(store, matcher.finish() * is_last)
             bars.advance(bar)
@@ -73,13 +74,14 @@ def match_live(store: Connection, speed: float | None) -> None:
         forget_links(store)
         matcher, position = new_matcher(store, []), 0
     del state
+    left_out = _left_out(store)
     records, pace, save_at = log.in_log_order(store, position), _Pace(speed), time.monotonic() + SNAPSHOT_EVERY_S
     with progress_bars() as bars:
         bar = bars.add_task("Linking", total=log.last_position(store), completed=position)
         while page := list(islice(records, 1 if speed else log.PAGE)):
             position, last = page[-1]
             pace.wait_for(event_time(last))
-            add_links(store, matcher.consume(record for _, record in page))
+            add_links(store, matcher.consume(record for _, record in page if record.camera not in left_out))
             bars.update(bar, completed=position)
             if (began := time.monotonic()) > save_at:
                 save_state(store, "snapshot", snapshot(matcher))
@@ -92,13 +94,18 @@ def match_live(store: Connection, speed: float | None) -> None:
     _conclude(store, matcher, ONE_PASS)
 
 
+def _left_out(store: Connection) -> set[str]:
+    return {stray.camera for stray in log.stray_cameras(store) if stray.left_out}
+
+
 def _conclude(store: Connection, matcher: Matcher, how: str) -> None:
-    graph = matcher.graph()
-    if unknown := graph.keys() - (load_graph(store, "starting graph") or graph).keys():
-        say(f"The graph from --graph knows nothing of {min(unknown)}, so its sightings had a cold start.")
+    graph, start = matcher.graph(), load_graph(store, "starting graph")
+    if start is not None and (cold := graph.keys() - Matcher().start_from(start).spaces.keys()):
+        say(f"The graph from --graph has no routes for {min(cold)}, so those sightings had a cold start.")
     save_graph(store, graph)
     save_state(store, "snapshot", None)
     set_setting(store, "hints", msgspec.to_builtins(matcher.hints))
+    set_setting(store, "late", matcher.late)
     set_setting(store, "matched", how)
     store.commit()
 

@@ -33,6 +33,13 @@ def stored_hints(store: Connection) -> list[Hint]:
     return msgspec.convert(get_setting(store, "hints") or [], list[Hint])
 
 
+def starting_graph(folder: Path | None, out: Path) -> Graph | None:
+    """That of `--graph`."""
+    if folder and folder.resolve() == out.resolve():
+        raise InputError(f"--graph names {out}, the run that is being made. Give another run, or another --out.")
+    return graph_of(folder) if folder else None
+
+
 def graph_of(folder: Path) -> Graph:
     with reading(folder) as store:
         graph = load_graph(store, "graph")

@@ -20,6 +20,7 @@ def forget_links(store: Connection) -> None:
     store.execute(links.delete())
     save_state(store, "snapshot", None)
     set_setting(store, "matched", None)
+    set_setting(store, "late", None)
 
 
 def journey_rows(store: Connection) -> Result[*tuple[Any, ...]]:
@@ -36,13 +37,12 @@ def journey_rows(store: Connection) -> Result[*tuple[Any, ...]]:
 
 
 def hop_rows(store: Connection) -> Result[*tuple[Any, ...]]:
-    """For every link, its two cameras, its travel time and its confidence, in the order of those."""
+    """For every link, its two cameras and its travel time, in the order of those."""
     before, after = sightings.alias("before"), sightings.alias("after")
     columns = (
         before.c.camera.label("source"),
         after.c.camera.label("target"),
         (after.c.end - before.c.end).label("seconds"),
-        links.c.confidence,
     )
     joined = links.join(before, before.c.id == links.c.previous).join(after, after.c.id == links.c.sighting)
     return store.execute(select(*columns).select_from(joined).order_by(*columns))

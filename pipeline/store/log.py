@@ -9,6 +9,7 @@ from pipeline.store.rows import insert_rows
 from pipeline.store.schema import heartbeats, sightings
 from pipeline.store.settings import get_setting, set_setting
 from topology.sighting import Heartbeat, Record, Sighting
+from topology.strays import Stray, strays
 
 PAGE = 2000
 decode_sighting = msgspec.msgpack.Decoder(Sighting).decode
@@ -41,6 +42,11 @@ def append(store: Connection, records: Sequence[Record], stretch: int | None = N
 
 def count_sightings(store: Connection) -> int:
     return store.scalar(select(func.count()).select_from(sightings)) or 0
+
+
+def stray_cameras(store: Connection) -> list[Stray]:
+    spans = select(sightings.c.camera, func.min(sightings.c.end), func.max(sightings.c.end)).group_by("camera")
+    return strays({camera: (first_s, last_s) for camera, first_s, last_s in store.execute(spans)})
 
 
 def in_time_order(store: Connection) -> Iterator[list[Sighting]]:

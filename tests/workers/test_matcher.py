@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pipeline.simulator.city import City, drive
 from pipeline.simulator.sensing import Sensing, sense
-from tests.traffic import EPOCH_S, UP, corridor, in_order, two_way, vehicle_of, with_clock
+from tests.traffic import EPOCH_S, UP, corridor, in_order, shifted, two_way, vehicle_of, with_clock
 from topology import neighbours
 from topology.hints import KnownRoute, Place
 from topology.linker import LESSON_PER_CAMERA
@@ -171,15 +171,35 @@ def test_cameras_that_see_a_vehicle_at_once_in_either_order_share_its_journey():
 @pytest.mark.parametrize("ahead_s", [10, -25])
 def test_wrong_clock_on_a_two_way_road_is_shown_and_changes_no_journey_or_verified_time(ahead_s):
     sightings = two_way(vehicles=200, duration_s=900)
-    shifted = with_clock(sightings, "b", ahead_s)
-    journeys = [{(link.previous, link.sighting) for link in two_passes(each)} for each in (sightings, shifted)]
+    wrong = with_clock(sightings, "b", ahead_s)
+    journeys = [{(link.previous, link.sighting) for link in two_passes(each)} for each in (sightings, wrong)]
     assert len(journeys[0] ^ journeys[1]) < 10
-    matcher = learned(shifted)
+    matcher = learned(wrong)
     clocks = dict(network_of(matcher.graph()).nodes(data="clock_ahead_s"))
     assert clocks == pytest.approx({"a": 0, "b": ahead_s, "c": 0}, abs=1)
     assert [(route["verified"], round(route["median_s"] / 39, 1)) for route in routes(matcher).values()] == [
         (True, 1)
     ] * 4
+
+
+@pytest.mark.parametrize(("then_s", "now_s"), [(0, 10), (10, 0)])
+def test_clock_that_moved_since_the_starting_graph_is_witnessed_by_this_run_alone(then_s, now_s):
+    sightings = two_way(vehicles=200, duration_s=900)
+    matcher = Matcher(pace=FIRST_PASS).start_from(learned(with_clock(sightings, "b", then_s)).graph())
+    matched(matcher, with_clock(sightings, "b", now_s))
+    matched(matcher := matcher.second_pass(), with_clock(sightings, "b", now_s))
+    assert network_of(matcher.graph()).nodes["b"]["clock_ahead_s"] == pytest.approx(now_s, abs=1)
+    assert [route["median_s"] for route in routes(matcher).values() if route["verified"]] == pytest.approx(
+        [39] * 4, abs=1
+    )
+
+
+def test_cameras_without_headings_get_no_offsets_and_no_times_below_zero():
+    sightings = [msgspec.structs.replace(each, path=None) for each in two_way(vehicles=200, duration_s=900, hop_s=15)]
+    matcher = learned(sightings)
+    assert set(dict(network_of(matcher.graph()).nodes(data="clock_ahead_s")).values()) == {0}
+    assert routes(matcher).keys() == {"ab", "bc", "cb", "ba"}
+    assert all(route["p10_s"] > 10 and route["exit"] == "unknown" for route in routes(matcher).values())
 
 
 def test_wrong_clock_on_a_one_way_road_is_matched_and_left_unverified():
@@ -234,10 +254,27 @@ def test_camera_with_a_clock_years_ahead_holds_nothing_up_and_fills_no_memory():
     assert len(matcher.waiting) < 400
 
 
-def test_backlog_that_is_too_late_to_link_is_not_held():
+@pytest.mark.parametrize("first", [True, False])
+@pytest.mark.parametrize("ahead_s", [300, 3600, -3600])
+def test_camera_whose_clock_is_out_by_under_a_day_costs_the_others_no_links(ahead_s, first):
+    sightings = corridor(cameras="zab" if first else "abz")
+    log = [shifted(each, ahead_s) if each.camera == "z" else each for each in sightings]
+    assert hops(matched(Matcher(), log))["ab"] > 115
+
+
+@pytest.mark.parametrize("place", [0, 1, 100])
+@pytest.mark.parametrize("ahead_s", [3600, -3600])
+def test_one_record_with_a_wrong_time_holds_up_no_links_between_two_cameras(ahead_s, place):
+    log, matcher = corridor(cameras="ab", duration_s=1200), Matcher()
+    log[place] = shifted(log[place], ahead_s)
+    assert right(matcher.consume(log)) > 100
+    assert matcher.late <= 1
+
+
+def test_backlog_that_is_too_late_to_link_is_counted_and_not_held():
     matcher = Matcher()
-    matcher.consume([Heartbeat("z", EPOCH_S, EPOCH_S + 7200), *corridor()])
-    assert not matcher.waiting
+    matcher.consume([*(Heartbeat(camera, EPOCH_S, EPOCH_S + 7200) for camera in "yz"), *corridor(cameras="a")])
+    assert (matcher.late, matcher.waiting) == (120, {})
 
 
 def test_window_forgets_what_is_too_old_to_link_or_learn_from():

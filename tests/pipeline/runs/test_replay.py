@@ -1,14 +1,18 @@
 import csv
 import io
+import re
 
 import msgspec
 import numpy as np
 import pytest
 
 from pipeline.runs import matching
-from pipeline.runs.replay import Replay, replay
-from tests.traffic import corridor, vehicle_of
+from pipeline.runs.replay import Replay, replay, replay_sightings
+from pipeline.store.graphs import graph_of
+from tests.traffic import corridor, shifted, two_way, vehicle_of, with_clock
 from topology.journey import REASONS
+from topology.network import network_of
+from workers.snapshots import snapshot
 
 
 @pytest.fixture
@@ -97,3 +101,50 @@ def test_graph_of_another_run_links_vehicles_that_are_too_few_to_learn_from(cros
     assert "and 0 journeys" in crosscam(*again).stdout
     assert "and 3 journeys" in crosscam(*again, "--graph", tmp_path / "monday").stdout
     assert "is not a run" in crosscam.refuses(*again, "--graph", tmp_path)
+    assert "the run that is being made" in crosscam.refuses(*again, "--graph", tmp_path / "monday" / ".." / "few")
+
+
+@pytest.fixture
+def replayed(tmp_path, capsys):
+    """Gives what was printed, and the graph."""
+
+    def run(name, sightings, **options):
+        replay_sightings(sightings, tmp_path / name, Replay(**options))
+        return " ".join("".join(capsys.readouterr()).split()), graph_of(tmp_path / name)
+
+    return run
+
+
+def test_starting_graph_with_no_routes_is_said_to_be_of_no_use(replayed):
+    printed, graph = replayed("one", corridor()[:1])
+    assert "1 sighting, and" in printed
+    assert "has no routes" in replayed("run", corridor(), graph=graph)[0]
+
+
+def test_summary_says_when_embeddings_are_missing(replayed):
+    bare = [msgspec.structs.replace(each, embedding=None) for each in corridor()]
+    assert "missing from 360 sightings" in replayed("run", bare)[0]
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize(("ahead_s", "words"), [(1e8, "1,157 days after"), (-1e8, "1,157 days before")])
+def test_clock_that_is_years_off_is_named_and_changes_nothing_else(replayed, ahead_s, words, live):
+    sightings = with_clock(corridor(cameras="abcz"), "z", ahead_s)
+    printed, graph = replayed("all", sightings, live=live)
+    sound_printed, sound_graph = replayed("sound", [each for each in sightings if each.camera != "z"], live=live)
+    assert f"clock of z: its sightings begin {words}" in printed
+    assert "clock of" not in sound_printed
+    assert snapshot(graph) == snapshot(sound_graph)
+
+
+def test_summary_counts_what_came_too_late(replayed):
+    backlog = [shifted(each, -3600) for each in corridor(vehicles=5, cameras="a", prefix="old")]
+    assert "5 sightings came too late" in replayed("run", corridor() + backlog, live=True)[0]
+
+
+def test_summary_and_graph_verify_the_same_times(replayed):
+    printed, graph = replayed("run", with_clock(two_way(vehicles=200, duration_s=900), "b", 10))
+    routes = network_of(graph).edges(data=True)
+    verified = {(source, target, str(route["median_s"])) for source, target, route in routes if route["verified"]}
+    assert len(verified) == 4
+    assert set(re.findall(r"(\w) (\w) \d+ ([\d.]+) s verified", printed)) == verified

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +15,7 @@ from hypothesis import settings
 from pipeline.simulator import high_street
 from pipeline.simulator.film import Film, Town
 from pipeline.simulator.viewpoint import Light
+from pipeline.store.database import open_store
 from tests.rtsp import RtspServer
 from tests.videos import write_video
 from workers.engines.plans import Compiler
@@ -63,6 +65,23 @@ def rtsp(tmp_path):
     (server := RtspServer(tmp_path)).start()
     yield server
     server.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    need(shutil.which("pg_ctl") and find_spec("psycopg"), "PostgreSQL or the `postgres` extra is not installed")
+    from tests.postgres import Postgres
+
+    (server := Postgres()).start()
+    yield server
+    server.remove()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_store(request, tmp_path):
+    place = tmp_path / "run" if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+    with closing(open_store(place, create=True)) as store:
+        yield store
 
 
 @dataclass

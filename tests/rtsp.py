@@ -1,11 +1,9 @@
 """A real RTSP server on loopback, which plays the test clips round and round."""
 
-import socket
 import subprocess
 import threading
-import time
-from contextlib import suppress
 
+from tests.ports import await_port, free_port
 from tests.videos import CLIPS
 from workers.sources.stream import StreamReader
 
@@ -28,8 +26,7 @@ paths:
 
 class RtspServer:
     def __init__(self, folder):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self._settings = folder / "mediamtx.yml"
         self._settings.write_text(SETTINGS.format(port=self.port, user=USER, password=PASSWORD, clips=CLIPS))
 
@@ -38,11 +35,7 @@ class RtspServer:
 
     def start(self):
         self._process = subprocess.Popen(["mediamtx", self._settings], cwd=self._settings.parent)
-        while self._process.poll() is None:
-            with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", self.port)):
-                return
-            time.sleep(0.05)
-        raise RuntimeError("mediamtx did not start")
+        await_port(self.port, self._process)
 
     def stop(self):
         self._process.kill()

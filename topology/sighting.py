@@ -15,7 +15,7 @@ LATEST_S = 1e11
 _FINITE_HIGH_BYTES = bytes(byte for byte in range(256) if byte & 0x7C != 0x7C)
 """A float16 is finite unless every bit of its exponent is set."""
 
-Name = Annotated[str, Meta(min_length=1, max_length=1000)]
+Name = Annotated[str, Meta(min_length=1, max_length=500)]
 UnixSeconds = Annotated[float, Meta(ge=0, le=LATEST_S)]
 Pair = tuple[Annotated[float, Meta(ge=-1, le=2)], Annotated[float, Meta(ge=-1, le=2)]]
 """Fractions of the frame's width and height. A track may stray a little outside it."""
@@ -39,10 +39,14 @@ class Sighting(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, 
     model: Name | None = None
     embedding: Annotated[bytes, Meta(max_length=2 * MAX_EMBEDDING_LENGTH)] | None = None
     thumbnail: bytes | None = None
+    samples: list[bytes] | None = None
+    """JPEGs of the crops that were described, where a live site keeps them for adapting."""
 
     def __post_init__(self) -> None:
         if self.end < self.start:
             raise ValueError(f"`end` ({self.end}) is before `start` ({self.start})")
+        if "\0" in f"{self.id}{self.camera}{self.vehicle_class}":
+            raise ValueError("`id`, `camera` and `class` can't hold the character NUL")
         if self.embedding and not self.model:
             raise ValueError("an `embedding` needs a `model` that names its space")
         if self.embedding and (len(self.embedding) % 2 or self.embedding[1::2].translate(None, _FINITE_HIGH_BYTES)):

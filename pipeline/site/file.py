@@ -53,6 +53,7 @@ class Site(_Section):
     links: list[KnownLink] = []
     detector: str | None = None
     descriptor: str | None = None
+    store: str | None = None
 
     @model_validator(mode="after")
     def _check_links(self) -> Self:

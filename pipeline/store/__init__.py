@@ -1,1 +1,1 @@
-"""A run's folder, and the SQLite store in it."""
+"""The store: SQLite in a run's folder, or PostgreSQL."""

@@ -8,25 +8,32 @@ from sqlalchemy import Connection
 
 from pipeline.store.folder import reading
 from pipeline.store.settings import get_setting
-from pipeline.store.states import load_state, save_state
+from pipeline.store.states import districts_with, load_state, save_state
 from topology.hints import Hint
 from workers.errors import InputError
 from workers.matcher import Graph
 from workers.snapshots import restore, snapshot
 
 
-def save_graph(store: Connection, graph: Graph) -> None:
-    save_state(store, "graph", snapshot(graph))
+def save_graph(store: Connection, graph: Graph, district: int = 0) -> None:
+    save_state(store, "graph", snapshot(graph), district)
 
 
-def load_graph(store: Connection, name: Literal["graph", "starting graph"]) -> Graph | None:
-    state = load_state(store, name)
+def load_graph(store: Connection, name: Literal["graph", "starting graph"], district: int = 0) -> Graph | None:
+    state = load_state(store, name, district)
     try:
         return restore(state, Graph) if state else None
     except (ValueError, EOFError):
-        raise InputError(
-            f"The graph in {store.engine.url.database} is damaged. Use another run, or make it anew."
-        ) from None
+        raise InputError("The run's graph is damaged. Use another run, or make it anew.") from None
+
+
+def site_graph(store: Connection) -> Graph:
+    """Every district's together, for `network_of`. A matcher can't start from it, as its keys are not spaces."""
+    return {
+        f"{space} in district {district}": known
+        for district in districts_with(store, "graph")
+        for space, known in (load_graph(store, "graph", district) or {}).items()
+    }
 
 
 def stored_hints(store: Connection) -> list[Hint]:

@@ -25,16 +25,18 @@ def last_position(store: Connection) -> int:
     return get_setting(store, "last_position") or 0
 
 
-def append(store: Connection, records: Sequence[Record], stretch: int | None = None) -> None:
+def append(store: Connection, records: Sequence[Record], stretch: int | None = None, district: int = 0) -> None:
     """The same id twice is one sighting."""
     first = last_position(store) + 1
     encode, numbered = msgspec.msgpack.encode, list(enumerate(records, first))
     seen = [
-        (at, each.id, each.camera, each.start, each.end, each.vehicle_class, stretch, encode(each))
+        (at, each.id, each.camera, each.start, each.end, each.vehicle_class, stretch, district, encode(each))
         for at, each in numbered
         if isinstance(each, Sighting)
     ]
-    beats = [(at, *msgspec.structs.astuple(each), stretch) for at, each in numbered if isinstance(each, Heartbeat)]
+    beats = [
+        (at, *msgspec.structs.astuple(each), stretch, district) for at, each in numbered if isinstance(each, Heartbeat)
+    ]
     insert_rows(store, sightings, sightings.c.keys(), seen)
     insert_rows(store, heartbeats, heartbeats.c.keys(), beats)
     set_setting(store, "last_position", first + len(records) - 1)
@@ -51,17 +53,18 @@ def stray_cameras(store: Connection) -> list[Stray]:
 
 def in_time_order(store: Connection) -> Iterator[list[Sighting]]:
     """Pages in the order (end, id). Don't commit while reading them."""
-    for page in store.scalars(select(sightings.c.record).order_by(sightings.c.end, sightings.c.id)).partitions(PAGE):
+    query = select(sightings.c.record).order_by(sightings.c.end, sightings.c.id).execution_options(yield_per=PAGE)
+    for page in store.scalars(query).partitions():
         yield list(map(decode_sighting, page))
 
 
-def in_log_order(store: Connection, after_position: int) -> Iterator[tuple[int, Record]]:
+def in_log_order(store: Connection, after_position: int, district: int = 0) -> Iterator[tuple[int, Record]]:
     beat_columns = [heartbeats.c[name] for name in ("position", *Heartbeat.__struct_fields__)]
     for first in range(after_position + 1, last_position(store) + 1, PAGE):
-        seen = select(sightings.c.position, sightings.c.record).where(
-            sightings.c.position.between(first, first + PAGE - 1)
+        seen, beats = (
+            select(*columns).where(table.c.position.between(first, first + PAGE - 1), table.c.district == district)
+            for table, columns in ((sightings, sightings.c["position", "record"]), (heartbeats, beat_columns))
         )
-        beats = select(*beat_columns).where(heartbeats.c.position.between(first, first + PAGE - 1))
         page: dict[int, Record] = {position: decode_sighting(record) for position, record in store.execute(seen)}
         page |= {position: Heartbeat(*fields) for position, *fields in store.execute(beats)}
         yield from sorted(page.items())

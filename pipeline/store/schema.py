@@ -1,8 +1,14 @@
 """The store's tables. Times are Unix seconds."""
 
-from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
-FORMAT = 2
+VERSION = "1"
+"""That of the last migration."""
+
+Position = BigInteger().with_variant(Integer, "sqlite")
+"""SQLite's integers have 64 bits anyway, and only this name makes one the row's own number."""
+Name = Text().with_variant(Text(collation="C"), "postgresql")
+"""It sorts by its bytes in both databases."""
 
 metadata = MetaData()
 
@@ -16,13 +22,20 @@ settings = Table(
 sightings = Table(
     "sightings",
     metadata,
-    Column("position", Integer, primary_key=True, comment="Its place in the log, which heartbeats share."),
-    Column("id", Text, nullable=False, unique=True),
-    Column("camera", Text, nullable=False),
+    Column(
+        "position",
+        Position,
+        primary_key=True,
+        autoincrement=False,
+        comment="Its place in the log, which heartbeats share.",
+    ),
+    Column("id", Name, nullable=False, unique=True),
+    Column("camera", Name, nullable=False),
     Column("start", Double, nullable=False),
     Column("end", Double, nullable=False),
     Column("vehicle_class", Text),
     Column("stretch", Integer, index=True),
+    Column("district", Integer, nullable=False),
     Column("record", LargeBinary, nullable=False, comment="The whole sighting, as MessagePack."),
     Index("sightings_in_time", "end", "id"),
 )
@@ -30,20 +43,22 @@ sightings = Table(
 heartbeats = Table(
     "heartbeats",
     metadata,
-    Column("position", Integer, primary_key=True),
-    Column("camera", Text, nullable=False),
+    Column("position", Position, primary_key=True, autoincrement=False),
+    Column("camera", Name, nullable=False),
     Column("watched_from", Double, nullable=False),
     Column("watched_until", Double, nullable=False),
     Column("frames_skipped", Integer, nullable=False),
     Column("stretch", Integer, index=True),
+    Column("district", Integer, nullable=False),
+    Index("heartbeats_of_camera", "camera", "watched_from"),
 )
 
 links = Table(
     "links",
     metadata,
-    Column("sighting", Text, primary_key=True),
-    Column("previous", Text, nullable=False),
-    Column("journey", Text, nullable=False),
+    Column("sighting", Name, primary_key=True),
+    Column("previous", Name, nullable=False),
+    Column("journey", Name, nullable=False),
     Column("step", Integer, nullable=False),
     *(Column(name, Double, nullable=False) for name in ("confidence", "looks", "timing", "direction", "path")),
     sqlite_with_rowid=False,
@@ -66,6 +81,37 @@ states = Table(
     "states",
     metadata,
     Column("name", Text, primary_key=True),
+    Column("district", Integer, primary_key=True),
     Column("part", Integer, primary_key=True),
     Column("content", LargeBinary, nullable=False, comment="The matcher's snapshot or a graph, as MessagePack."),
+)
+
+cameras = Table(
+    "cameras",
+    metadata,
+    Column("name", Name, primary_key=True),
+    *(Column(name, Double) for name in ("latitude", "longitude", "bearing")),
+    Column("state", Text),
+    Column("since_s", Double),
+    Column("detail", Text),
+    Column("heard_s", Double),
+    Column("picture_s", Double),
+    Column("boxes", JSON),
+    Column("picture", LargeBinary),
+)
+
+districts = Table(
+    "districts",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("term", Integer, nullable=False, comment="Rises when a matcher takes over, which locks out the last."),
+    Column("next_offset", BigInteger, comment="In its Kafka partition. All before it is stored."),
+    Column("tenures", LargeBinary, comment="Which worker has had each camera when, as MessagePack."),
+)
+
+arrivals = Table(
+    "arrivals",
+    metadata,
+    Column("minute", Integer, primary_key=True, autoincrement=False, comment="Since 1970, on a live site's clock."),
+    Column("position", Position, nullable=False, comment="The log's end after that minute."),
 )

@@ -35,6 +35,9 @@ class CpuEngine:
     def crop(self, frame: Frame, boxes: Boxes) -> list[Image]:
         return cut_outs(cast("Image", frame), boxes, self._crop_px, self._crop_px)
 
+    def shrink(self, frame: Frame, width: int, height: int) -> Image:
+        return resized(cast("Image", frame), width, height)
+
     def describe(self, cutouts: Sequence[Cutout]) -> Descriptions:
         rows = [described.condense(np, *self._descriptor(np.asarray(each)[None])) for each in cutouts]
         return described.descriptions(np.concatenate(rows), self._crop_px)

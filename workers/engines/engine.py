@@ -60,5 +60,8 @@ class Engine(Protocol):
 
     def crop(self, frame: Frame, boxes: Boxes) -> Sequence[Cutout]: ...
 
+    def shrink(self, frame: Frame, width: int, height: int) -> Image:
+        """The whole frame, in the CPU's memory."""
+
     def describe(self, cutouts: Sequence[Cutout]) -> Descriptions:
         """Of at least one."""

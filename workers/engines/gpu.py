@@ -82,6 +82,10 @@ class GpuEngine:
         return list(map(_GpuCutout, pixels.cut_outs(cast("Tensor", frame), boxes, self._crop_px)))
 
     @transfers.needing_memory()
+    def shrink(self, frame: Frame, width: int, height: int) -> Image:
+        return transfers.download(pixels.resized(cast("Tensor", frame), width, height))().copy()
+
+    @transfers.needing_memory()
     def describe(self, cutouts: Sequence[Cutout]) -> Descriptions:
         tensors = [
             each.tensor if isinstance(each, _GpuCutout) else transfers.upload(np.asarray(each)) for each in cutouts

@@ -1,0 +1,148 @@
+"""A store, in a run's folder or in PostgreSQL. This file alone knows how the two differ.
+
+Either takes one writer at a time, so positions in the log become visible in their order.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+
+from pipeline.site.addresses import address
+from pipeline.store.layout import STORE_FILE
+from pipeline.store.versions import bring_up_to_date, is_blank, is_current
+from workers.errors import InputError
+
+WAIT_FOR_WRITER_S = 30
+PRAGMAS = (
+    "PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-131072; "
+    "PRAGMA journal_size_limit=0"
+)
+TAKE_TURN = (
+    f"SET LOCAL lock_timeout = '{WAIT_FOR_WRITER_S}s'; SET LOCAL idle_in_transaction_session_timeout = '20s'; "
+    "SELECT pg_advisory_xact_lock(hashtext('crosscam'))"
+)
+"""The server ends the turn of a writer that has hung."""
+POSTGRES_TIME_OUTS = {"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 10}
+
+
+class StoreError(InputError):
+    """The store is out of reach, full, busy or damaged. What was not committed is not in it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Store:
+    """Any thread may use it."""
+
+    engine: Engine
+    name: str
+    """Safe to show."""
+    folder: Path | None
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """Sees the store as it was at one moment, even while it is being written."""
+        with self._connected(writes=False) as connection:
+            yield connection
+
+    @contextmanager
+    def editing(self) -> Iterator[Connection]:
+        """One transaction, which commits at the end. Other writers wait for it, so keep it short."""
+        with self.writing() as connection:
+            yield connection
+            connection.commit()
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """Whatever the caller doesn't commit is rolled back. Other writers get their turn between its transactions."""
+        with self._connected(writes=True) as connection:
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _connected(self, *, writes: bool) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection.execution_options(writes=writes)
+        except IntegrityError:
+            raise
+        except DBAPIError as error:
+            cause = str(error.orig).partition("\n")[0]
+            remedy = "Check the file and its disk." if self.folder else "Check the server and the address."
+            raise StoreError(f"The store at {self.name} can't be used: {cause}. {remedy}") from None
+
+
+def open_store(run: str | Path, *, create: bool = False) -> Store:
+    """`run` is a run's folder, a postgresql:// URL, or a site file whose `store` is one."""
+    if "://" in str(run):
+        store = _in_postgres(str(run))
+    elif Path(run).is_file() and Path(run).suffix.lower() in (".yaml", ".yml"):
+        store = _in_postgres(_store_of_site(Path(run)))
+    else:
+        store = _in_folder(Path(run), create=create)
+    with store.reading() as connection:
+        if is_current(connection):
+            return store
+        if is_blank(connection) and not create:
+            raise InputError(f"{store.name} holds no run yet. Start `crosscam run` or `crosscam matcher` on it first.")
+    with store.editing() as connection:
+        bring_up_to_date(connection, store.name)
+    return store
+
+
+def _store_of_site(path: Path) -> str:
+    from pipeline.site.file import read_site
+
+    if not (url := read_site(path).store):
+        raise InputError(f"{path} names no `store`. Give the folder that --out named.")
+    return url
+
+
+def _in_folder(folder: Path, *, create: bool) -> Store:
+    if not (folder / STORE_FILE).is_file():
+        if not create:
+            raise InputError(f"{folder} is not a run. Give the folder that --out named.")
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file. Give --out a new folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(not path.name.startswith((".", STORE_FILE)) for path in folder.iterdir()):
+            raise InputError(f"{folder} holds other files and is not a run. Give --out a new or empty folder.")
+    engine = create_engine(
+        URL.create("sqlite", database=str(folder / STORE_FILE)),
+        connect_args={"isolation_level": None, "timeout": WAIT_FOR_WRITER_S},
+    )
+    event.listen(engine, "connect", lambda raw, _: raw.executescript(PRAGMAS))
+    # Python's sqlite3 begins no transaction for reads or for creating tables, so we do.
+    _begin_with(engine, reading="BEGIN", writing="BEGIN IMMEDIATE")
+    return Store(engine, str(folder), folder)
+
+
+def _in_postgres(text: str) -> Store:
+    try:
+        url = make_url(address(text))
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.drivername not in ("postgresql", "postgres"):
+        raise InputError("A store's address must look like postgresql://USER:PASSWORD@HOST/DATABASE.")
+    if not find_spec("psycopg"):
+        raise InputError("PostgreSQL needs a driver. Install crosscam's `postgres` extra.")
+    engine = create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        connect_args=POSTGRES_TIME_OUTS,
+        paramstyle="format",
+        pool_pre_ping=True,
+    )
+    _begin_with(engine, reading="SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", writing=TAKE_TURN)
+    return Store(engine, str(URL.create("postgresql", host=url.host, port=url.port, database=url.database)), None)
+
+
+def _begin_with(engine: Engine, *, reading: str, writing: str) -> None:
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        connection.exec_driver_sql(writing if connection.get_execution_options().get("writes") else reading)

@@ -1,0 +1,52 @@
+"""What a camera shows of itself: its state, and a picture that is safe to display."""
+
+from enum import StrEnum
+
+import cv2
+import numpy as np
+from msgspec import Struct
+
+from topology.sighting import Name, UnixSeconds
+from workers.boxes import Boxes, Image
+from workers.camera.passes import THUMBNAIL_PX
+from workers.engines.engine import Engine, Frame
+from workers.engines.resizing import whole_pixels
+
+PICTURE_PX = 480
+"""The longer side."""
+
+
+class State(StrEnum):
+    WATCHING = "watching"
+    OVERLOADED = "overloaded"
+    DOWN = "down"
+    FROZEN = "frozen"
+    MOVED = "moved"
+
+
+class Status(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    camera: Name
+    state: State
+    since: UnixSeconds
+    at: UnixSeconds
+    detail: Name | None = None
+    picture: bytes | None = None
+    """A JPEG. Without one, the last still holds."""
+    boxes: list[tuple[float, float, float, float]] = []
+    """The vehicles in the picture, as fractions of it: left, top, right, bottom."""
+
+
+def shrunk(engine: Engine, frame: Frame, aspect: float) -> Image:
+    width, height = (max(1, round(PICTURE_PX * min(1, share))) for share in (aspect, 1 / aspect))
+    return engine.shrink(frame, width, height)
+
+
+def displayable(small: Image, boxes: Boxes) -> bytes:
+    """A JPEG of a shrunk frame, in which no vehicle has more detail than its thumbnail."""
+    picture, size = small.copy(), np.array(small.shape[1::-1])
+    for (left, top), (right, bottom) in zip(*whole_pixels(boxes * np.tile(size, 2), size), strict=True):
+        vehicle = picture[top:bottom, left:right]
+        if (scale := THUMBNAIL_PX / max(vehicle.shape[:2])) < 1:
+            coarse = [max(1, round(side * scale)) for side in vehicle.shape[1::-1]]
+            vehicle[:] = cv2.resize(cv2.resize(vehicle, coarse, interpolation=cv2.INTER_AREA), vehicle.shape[1::-1])
+    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from pipeline.cli import adapt, machine, matching, runs, train, veri, vision
+from pipeline.cli import adapt, machine, matching, runs, serve, train, veri, vision
 from pipeline.console import say
 from workers.errors import InputError
 
@@ -51,6 +51,7 @@ app = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 app.add_typer(runs.app)
+app.add_typer(serve.app)
 app.add_typer(matching.app)
 app.add_typer(vision.app)
 app.add_typer(machine.app)

@@ -38,6 +38,7 @@ sightings = Table(
     Column("district", Integer, nullable=False),
     Column("record", LargeBinary, nullable=False, comment="The whole sighting, as MessagePack."),
     Index("sightings_in_time", "end", "id"),
+    Index("sightings_of_camera", "camera", "end"),
 )
 
 heartbeats = Table(
@@ -61,6 +62,7 @@ links = Table(
     Column("journey", Name, nullable=False),
     Column("step", Integer, nullable=False),
     *(Column(name, Double, nullable=False) for name in ("confidence", "looks", "timing", "direction", "path")),
+    Index("links_of_journey", "journey", "step"),
     sqlite_with_rowid=False,
 )
 
@@ -114,4 +116,13 @@ arrivals = Table(
     metadata,
     Column("minute", Integer, primary_key=True, autoincrement=False, comment="Since 1970, on a live site's clock."),
     Column("position", Position, nullable=False, comment="The log's end after that minute."),
+)
+
+searches = Table(
+    "searches",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("query", Text, nullable=False, comment="A sighting's id, or a picture's checksum."),
 )

@@ -4,8 +4,9 @@ import errno
 import os
 import socket
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -39,6 +40,12 @@ def serving(app: ASGIApp, listen: Listen) -> Iterator[str]:
         finally:
             server.should_exit = True
             thread.join(SHUTDOWN_S)
+
+
+def wait_for_ctrl_c() -> None:
+    with suppress(KeyboardInterrupt):
+        while True:
+            time.sleep(3600)
 
 
 class _Server(uvicorn.Server):

@@ -1,0 +1,31 @@
+"""`crosscam serve`, and the options of every command that listens."""
+
+from typing import Annotated
+
+import typer
+
+from pipeline.cli.options import Weights
+from pipeline.console import say
+from pipeline.web.listen import LOOPBACK, PORT, Listen
+
+app = typer.Typer()
+
+Run = Annotated[str, typer.Argument(metavar="RUN", help="The run's folder, or a live site's PostgreSQL address.")]
+Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Listen here. Any but loopback needs CROSSCAM_TOKEN.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="Listen on this port. 0 takes a free one.")]
+
+
+@app.command()
+def serve(run: Run, port: Port = PORT, host: Host = LOOPBACK, weights: Weights = None) -> None:
+    """Serve a run's dashboard and HTTP API, finished or not."""
+    listen = Listen.from_environment(host, port)
+
+    from pipeline.cores import claim_cores
+    from pipeline.store.database import open_store
+    from pipeline.web.app import create_app
+    from pipeline.web.server import serving, wait_for_ctrl_c
+
+    claim_cores()
+    with serving(create_app(open_store(run), listen, weights), listen) as url:
+        say(f"The dashboard is at {url}. Ctrl-C stops it.")
+        wait_for_ctrl_c()

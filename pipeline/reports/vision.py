@@ -14,6 +14,7 @@ from workers.boxes import sizes
 from workers.camera.feed import follow
 from workers.camera.schedule import CALM_S, USUAL_S
 from workers.camera.trail import boxes_at, extended
+from workers.engines.closeups import detect_closely
 from workers.engines.engine import WHOLE_FRAME, Engine
 from workers.errors import InputError
 from workers.rig import Setup, start
@@ -24,7 +25,7 @@ from workers.sources.stretch import Stretch, StretchReader
 
 def detection_record(engine: Engine, name: str, min_score: float) -> dict[str, object]:
     picture = read_picture(Path(name))
-    found, (height, width) = engine.detect(engine.load(picture), min_score), picture.shape[:2]
+    found, (height, width) = detect_closely(engine, engine.load(picture), min_score), picture.shape[:2]
     boxes = (found.boxes * [width, height, width, height]).round(1).tolist()
     vehicles = [
         {"box": box, "score": score, "class": engine.classes[column]}

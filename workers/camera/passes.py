@@ -15,8 +15,8 @@ from workers.camera.trail import boxes_at, simplified
 from workers.engines.engine import Descriptions, Engine
 
 MIN_AREA, MIN_CUT_AREA = 0.035**2, 0.08**2
-"""The share of the frame that a vehicle must fill while it moves, if it is whole and if the border cuts it.
-Smaller ones come and go, and would count twice."""
+"""The share of the frame, or of a close-up, that a vehicle must fill while it moves, if it is whole and if the border
+cuts it. Smaller ones come and go, and would count twice."""
 MIN_TRAVEL = 0.8
 """In the vehicle's own widths or heights. Being half hidden shifts a parked vehicle's box by less."""
 PATH_TOLERANCE, MAX_PATH_POINTS = 0.1, 32
@@ -32,11 +32,11 @@ class Pass:
 
 def is_a_pass(track: Track) -> bool:
     """Flickers, specks and parked vehicles are not."""
-    return track.confirmed and is_travel(_driven(track))
+    return track.confirmed and is_travel(_driven(track), track.zoom)
 
 
-def is_travel(trail: Floats) -> bool:
-    boxes = trail[areas(trail[:, 1:]) >= np.where(at_border(trail[:, 1:]), MIN_CUT_AREA, MIN_AREA), 1:]
+def is_travel(trail: Floats, zoom: int = 1) -> bool:
+    boxes = trail[areas(trail[:, 1:]) * zoom**2 >= np.where(at_border(trail[:, 1:]), MIN_CUT_AREA, MIN_AREA), 1:]
     return (
         len(boxes) > 1 and math.hypot(*np.ptp(centres(boxes), axis=0) / np.median(sizes(boxes), axis=0)) >= MIN_TRAVEL
     )

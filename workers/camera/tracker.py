@@ -47,6 +47,8 @@ class Track:
     hits: int = 1
     sure_hits: int = 1
     speed: float = 0.0
+    zoom: int = 1
+    """How much closer than the whole frame the detector could look."""
 
     @property
     def seen_s(self) -> float:
@@ -96,7 +98,7 @@ class Tracker:
     """Those that were empty, outside the frame or not numbers."""
     time_s: float = -math.inf
 
-    def update(self, detections: Detections, time_s: float) -> Step:
+    def update(self, detections: Detections, time_s: float, zoom: int = 1) -> Step:
         """Times must rise."""
         ended = [track for track in self.tracks if self._is_over(track, time_s)]
         gone = {track.born for track in ended}
@@ -109,6 +111,7 @@ class Tracker:
         seen = self._follow(boxes, detections, rows, time_s) if self.tracks and len(rows) else []
         for rank, row in enumerate(_newcomers(boxes, detections.scores, rows, [row for _, row in seen])):
             self.tracks.append(_begin((time_s, rank), boxes[row], detections.scores[row], detections.class_shares[row]))
+            self.tracks[-1].zoom = zoom
             seen.append((self.tracks[-1], row))
         return Step(seen, ended)
 

@@ -6,6 +6,7 @@ from workers.boxes import sizes
 from workers.camera.crops import Crop, place_for, qualities
 from workers.camera.passes import Pass
 from workers.camera.tracker import MIN_SCORE, Track, Tracker
+from workers.engines.closeups import detect_closely, zoom_for
 from workers.engines.engine import Engine
 from workers.sources.reader import Place, TimedFrame
 
@@ -27,8 +28,8 @@ class Watch:
     def see(self, timed: TimedFrame, engine: Engine) -> list[Pass]:
         """Returns the tracks that this frame ends."""
         frame = engine.load(timed.picture)
-        found = engine.detect(frame, MIN_SCORE)
-        step = self.tracker.update(found, timed.time_s)
+        found = detect_closely(engine, frame, MIN_SCORE, [track.box for track in self.tracker.tracks])
+        step = self.tracker.update(found, timed.time_s, zoom_for(frame))
         self.place, quality, wanted = timed.place, qualities(found).tolist(), {}
         for track, row in step.seen:
             kept = self.crops.setdefault(track.born, [])

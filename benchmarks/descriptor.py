@@ -1,4 +1,4 @@
-"""The descriptor on rendered vehicles that training never saw, and on any folder of crops sorted by pose."""
+"""The descriptor on rendered vehicles and weather that training never saw, and on a folder of crops sorted by pose."""
 
 import argparse
 from pathlib import Path
@@ -10,9 +10,10 @@ from pipeline.pictures import PICTURE_SUFFIXES, files_under, read_picture
 from pipeline.simulator.portrait import Portrait, portray
 from pipeline.simulator.vehicles import Vehicle, population
 from pipeline.simulator.viewpoint import Light
+from pipeline.simulator.weather import WEATHERS, Weather, lamps_at
 from pipeline.training.degrade import degrade
 from topology.sighting import POSES
-from workers.boxes import sizes
+from workers.boxes import Image, sizes
 from workers.engines.engine import WHOLE_FRAME, Engine
 from workers.engines.weights import SHIPPED_WEIGHTS, Weights
 from workers.rig import Setup, start
@@ -25,9 +26,12 @@ def main() -> None:
     parser.add_argument("--weights", type=Path, default=SHIPPED_WEIGHTS)
     parser.add_argument("--poses", type=Path, help="with subfolders front, rear, left or right")
     options = parser.parse_args()
-    engine = start(Setup(claim_cores(), Weights(options.weights))).engine
+    engine = start(Setup(claim_cores(1), Weights(options.weights))).engine
     print(f"{engine.weights.model}, by {engine.name}")
-    print(on_renders(engine))
+    rng = np.random.default_rng(SEED)
+    portraits = [_portrait(vehicle, rng) for vehicle in population(rng, VEHICLES) for _ in range(2)]
+    for name, weather in WEATHERS.items():
+        print(f"{name}: {on_renders(engine, portraits, weather)}", flush=True)
     for number, pose in enumerate(POSES if options.poses else ()):
         if paths := files_under([options.poses / pose], PICTURE_SUFFIXES):
             poses = engine.describe(
@@ -36,11 +40,10 @@ def main() -> None:
             print(f"{len(paths)} crops of a {pose}: {np.mean(poses.argmax(1) == number):.1%} right")
 
 
-def on_renders(engine: Engine) -> str:
+def on_renders(engine: Engine, portraits: list[Portrait], weather: Weather) -> str:
     """Each vehicle from two bearings at random, in other light, blurred and compressed."""
     rng = np.random.default_rng(SEED)
-    portraits = [_portrait(vehicle, rng) for vehicle in population(rng, VEHICLES) for _ in range(2)]
-    frames = [engine.load(degrade(each.picture, rng, rng.uniform(0.4, 1))) for each in portraits]
+    frames = [engine.load(degrade(_in_weather(each, weather, rng), rng, rng.uniform(0.4, 1))) for each in portraits]
     described = engine.describe(
         [engine.crop(frame, each.box[None] / PORTRAIT_PX)[0] for frame, each in zip(frames, portraits, strict=True)]
     )
@@ -54,6 +57,12 @@ def on_renders(engine: Engine) -> str:
         f"{VEHICLES} rendered vehicles: {np.mean(misses < NEAR):.1%} of visible keypoints within 5 of 64 cells, "
         f"{poses.mean():.1%} of poses right, rank-1 {found.mean():.1%}"
     )
+
+
+def _in_weather(portrait: Portrait, weather: Weather, rng: np.random.Generator) -> Image:
+    nearness = np.full((PORTRAIT_PX, PORTRAIT_PX), 1 / portrait.distance_m, np.float32)
+    lamps = lamps_at(portrait.keypoints, portrait.visible, portrait.focal_px / portrait.distance_m)
+    return weather.over(portrait.picture, nearness, lamps, rng)
 
 
 def _portrait(vehicle: Vehicle, rng: np.random.Generator) -> Portrait:

@@ -7,12 +7,14 @@ from typing import Self
 import cv2
 import numpy as np
 
+from pipeline.simulator import bodies
 from pipeline.simulator.mesh import unit
 from pipeline.simulator.raster import SCENERY, Canvas, Renderer
 from pipeline.simulator.scenery import Scenery, signal_lamp
 from pipeline.simulator.streets import HEADINGS, Lane, Streets
 from pipeline.simulator.traffic import Trip, drive, park
 from pipeline.simulator.viewpoint import Light, Viewpoint, placement, project
+from pipeline.simulator.weather import Lamp, lamps_at
 from topology.arrays import Floats
 from workers.boxes import Image
 
@@ -56,7 +58,9 @@ class Film:
         town.scenery.draw(Renderer(self._empty, viewpoint, light))
         self._backdrop = cv2.resize(self._empty.colour, size, interpolation=cv2.INTER_AREA).view(np.uint8)
         self._renderer = Renderer(Canvas.over(sky, SCENERY), viewpoint, light)
-        self._projection = viewpoint.projection(*size)
+        self._projection, self._focal_px = viewpoint.projection(*size), viewpoint.focal_px(size[0])
+        self.nearness = np.ascontiguousarray(self._empty.nearness[::oversampling, ::oversampling])
+        """Of the empty street."""
         self._lamps = [lamp for lane in town.streets.approaches() for lamp in self._lamps_in_view(lane, viewpoint)]
         self._in_view_s = np.array([self._when_in_view(trip) for trip in town.trips]).reshape(-1, 2)
 
@@ -86,6 +90,16 @@ class Film:
             if self._town.streets.is_green(lane, time_s) == green:
                 cv2.circle(picture, centre, radius, GREEN if green else RED, cv2.FILLED, cv2.LINE_AA)
         return picture, appearances
+
+    def vehicle_lamps(self, time_s: float, appearances: list[Appearance]) -> list[Lamp]:
+        """Those that show in the frame that was drawn last. Parked vehicles have theirs off."""
+        lamps = []
+        for trip in (self._town.trips[each.trip] for each in appearances):
+            matrix = self._projection @ placement(*trip.place_at(time_s))
+            pixels, depths_m = project(matrix, bodies.keypoints(trip.vehicle.body))
+            visible = self._renderer.canvas.shows(pixels * self._oversampling, depths_m)
+            lamps += [] if trip.parked else lamps_at(pixels, visible, self._focal_px / depths_m.mean())
+        return lamps
 
     def truth(self, time_s: float, appearances: list[Appearance]) -> list[list[float]]:
         """Rows of time, box as fractions of the frame, trip and visible share, for the vehicles that aren't parked."""

@@ -13,8 +13,6 @@ from pipeline.simulator.viewpoint import Light, Viewpoint, project
 from topology.arrays import Floats
 from workers.boxes import Boxes, Image
 
-KEYPOINT_DEPTH_TOLERANCE_M = 0.35
-
 
 @dataclass(frozen=True, slots=True)
 class Portrait:
@@ -24,6 +22,8 @@ class Portrait:
     visible: NDArray[np.bool_]
     pose: Floats
     """Shares of front, rear, left and right."""
+    distance_m: float
+    focal_px: float
 
 
 def portray(
@@ -48,11 +48,10 @@ def portray(
     renderer.cast_shadow(vehicle.mesh)
     outline, _ = project(renderer.projection, vehicle.points)
     keypoints, depths_m = project(renderer.projection, bodies.keypoints(body))
-    columns, rows = keypoints.clip(0, (2 * width - 1, 2 * height - 1)).astype(int).T
-    visible = canvas.nearness[rows, columns] * (depths_m - KEYPOINT_DEPTH_TOLERANCE_M) <= 1
+    visible = canvas.shows(keypoints, depths_m) & (body.kind != "motorcycle")
     picture = cv2.resize(canvas.colour, (width, height), interpolation=cv2.INTER_AREA).astype(np.uint8)
     box = np.r_[outline.min(0), outline.max(0)] / 2
-    return Portrait(picture, box, keypoints / 2, visible & (body.kind != "motorcycle"), pose_from(bearing_rad))
+    return Portrait(picture, box, keypoints / 2, visible, pose_from(bearing_rad), distance_m, viewpoint.focal_px(width))
 
 
 def pose_from(bearing_rad: float) -> Floats:

@@ -15,6 +15,7 @@ from workers.boxes import Image
 # Who owns a pixel. Vehicles are numbered from 0.
 GROUND, SHADOW, SCENERY = -1, -2, -3
 NEAREST_M = 0.3
+DEPTH_TOLERANCE_M = 0.35
 IN_PLACE = np.eye(4)
 
 _compiled = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
@@ -32,6 +33,11 @@ class Canvas:
         return cls(
             backdrop.copy(), np.zeros(backdrop.shape[:2], np.float32), np.full(backdrop.shape[:2], owner, np.int16)
         )
+
+    def shows(self, pixels: Floats, depths_m: Floats) -> NDArray[np.bool_]:
+        """Whether nothing is drawn well in front of each point."""
+        columns, rows = pixels.clip(0, np.subtract(self.owner.shape[::-1], 1)).astype(int).T
+        return np.asarray(self.nearness[rows, columns] * (depths_m - DEPTH_TOLERANCE_M) <= 1)
 
     def restore(self, clean: Self, region: tuple[slice, slice]) -> None:
         self.colour[region] = clean.colour[region]

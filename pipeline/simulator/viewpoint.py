@@ -18,11 +18,14 @@ class Viewpoint:
     field_deg: float
     """The angle between the picture's left and right edges."""
 
+    def focal_px(self, width: int) -> float:
+        return float(width / 2 / np.tan(np.radians(self.field_deg) / 2))
+
     def projection(self, width: int, height: int) -> Floats:
         """The 3 x 4 matrix from a point to (column x depth, row x depth, depth)."""
         ahead = unit(np.subtract(self.target, self.eye, dtype=float))
         right = unit(np.cross(ahead, [0.0, 0.0, 1.0]))
-        focal = width / 2 / np.tan(np.radians(self.field_deg) / 2)
+        focal = self.focal_px(width)
         lens = np.array([[focal, 0, width / 2], [0, focal, height / 2], [0, 0, 1]])
         turn = lens @ np.array([right, np.cross(ahead, right), ahead])
         return np.c_[turn, -turn @ self.eye]

@@ -13,7 +13,7 @@ from pipeline.store import log
 from pipeline.store.folder import reading
 from pipeline.store.layout import ADAPTED_FOLDER
 from pipeline.training.descriptor import train_descriptor
-from pipeline.training.identities import Crop, Identities, Mix
+from pipeline.training.identities import Crop, Identities, Identity, Mix
 from pipeline.training.loop import Plan
 from workers.boxes import Image
 from workers.engines.cpu import CpuEngine
@@ -55,12 +55,12 @@ def adapt(folder: Path, weights: Weights, steps: int, cores: int) -> None:
     shutil.rmtree(work)
 
 
-def _crops(vehicle: Vehicle) -> list[Crop]:
+def _crops(vehicle: Vehicle) -> Identity:
     return [Crop(np.asarray(crop.picture), np.zeros(4)) for sample in vehicle for crop in sample.crops]
 
 
 def _train(
-    weights: Weights, identities: list[list[Crop]], backdrops: list[Image], work: Path, steps: int, cores: int
+    weights: Weights, identities: list[Identity], backdrops: list[Image], work: Path, steps: int, cores: int
 ) -> Weights:
     network, candidate = new_descriptor(weights.preset), Weights(work / "weights")
     load_weights(network, weights.descriptor)

@@ -1,5 +1,6 @@
 """`crosscam train` and its stages."""
 
+from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -22,9 +23,14 @@ StartFrom = Annotated[
 ]
 
 
+class Recipe(StrEnum):
+    JOINT = "joint"
+    PAPER = "paper"
+
+
 @app.callback()
 def train() -> None:
-    """Train the networks: label, detector, tracks and descriptor, in that order. The long ones resume."""
+    """Train the networks: label, detector, tracks, poses and descriptor, in that order. The long ones resume."""
     need_torch()
 
 
@@ -61,24 +67,39 @@ def tracks(sources: Sources, work: Work) -> None:
 
 
 @app.command()
+def poses(
+    stills: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="The public stills of the model card.")],
+    work: Work,
+) -> None:
+    """Cut out the real vehicles whose pose is known, for the descriptor."""
+    from pipeline.training.poses import cut_poses
+
+    console.print(f"Kept crops of {cut_poses(stills, work / 'poses')} vehicles")
+
+
+@app.command()
 def descriptor(
     work: Work,
     crops: Annotated[
         list[Path] | None, typer.Option(exists=True, file_okay=False, help="A folder of crops named VEHICLE_VIEW.jpg.")
     ] = None,
+    veri: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Learn from VeRi-776 and its keypoint_train.txt, not renders.")
+    ] = None,
     preset: Annotated[Preset, typer.Option(help="`paper` has the published sizes, and needs a GPU.")] = Preset.COMPACT,
+    recipe: Annotated[Recipe, typer.Option(help="`paper` has four stages, of --steps each.")] = Recipe.JOINT,
     steps: Steps = 4500,
+    batch: Annotated[int | None, typer.Option(min=4, help="About how many crops a step learns from.")] = None,
     towns: Towns = 4,
     start_from: StartFrom = None,
     cores: Cores = None,
 ) -> None:
-    """Teach KPC and KPEV, from the simulator, the tracks and any labelled crops."""
+    """Teach KPC and KPEV, from the simulator, the tracks, the poses and any labelled crops."""
     from pipeline.cores import claim_cores
-    from pipeline.training import recipe
+    from pipeline.training.recipe import Lessons, make_descriptor
 
-    console.print(
-        f"Wrote {recipe.make_descriptor(work, crops or [], preset, steps, towns, start_from, claim_cores(cores))}"
-    )
+    lessons = Lessons(crops or [], veri, towns, recipe is Recipe.PAPER, batch)
+    console.print(f"Wrote {make_descriptor(work, lessons, preset, steps, start_from, claim_cores(cores))}")
 
 
 @app.command()

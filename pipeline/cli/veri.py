@@ -80,7 +80,7 @@ def evaluate_veri(
         Path | None, typer.Option(metavar="WORK", help="Add Shen's rows, from this folder of `crosscam train veri`.")
     ] = None,
     orientations: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Labelled orientations. Default: DIR/keypoint_test.txt.")
+        Path | None, typer.Option(metavar="FILE", help="Keypoints and orientations. Default: DIR/keypoint_test.txt.")
     ] = None,
     ranking: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Lists to re-rank. Default: DIR/appearance_top36.txt.")
@@ -96,6 +96,7 @@ def evaluate_veri(
     from pipeline.veri import table
     from pipeline.veri.evaluation import Inputs, evaluate
     from pipeline.veri.folder import read_veri
+    from pipeline.veri.keypoints import score_kpc
     from pipeline.veri.looks import save_looks
 
     if held_out and (trained or orientations or ranking):
@@ -112,10 +113,13 @@ def evaluate_veri(
         if save_embeddings:
             save_looks(save_embeddings, [veri.test], looks)
     rows = evaluate(veri, inputs, looks)
+    kpc = score_kpc(inputs.marks, veri.test, looks) if inputs.marks and looks else None
     if as_json:
-        print(table.as_json(rows))
-    else:
-        table.print_table(veri, rows)
+        print(table.as_json(rows, kpc))
+        return
+    table.print_table(veri, rows)
+    if kpc:
+        table.print_kpc(kpc)
 
 
 def train_veri(

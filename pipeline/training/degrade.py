@@ -17,6 +17,12 @@ def relight(picture: Image, rng: np.random.Generator, strength: float) -> Image:
     return cv2.transform(picture, matrix).view(np.uint8)
 
 
+def fade(picture: Image, rng: np.random.Generator) -> Image:
+    """With much of its contrast lost, towards black or towards a pale grey."""
+    contrast = rng.uniform(0.25, 0.8)
+    return cv2.convertScaleAbs(picture, alpha=contrast, beta=(1 - contrast) * rng.uniform(0, 14) ** 2).view(np.uint8)
+
+
 def degrade(picture: Image, rng: np.random.Generator, resolution: float) -> Image:
     """As if it had been filmed and compressed at that share of its size."""
     height, width = picture.shape[:2]

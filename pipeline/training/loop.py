@@ -17,6 +17,10 @@ from pipeline.console import progress_bars
 
 WARM_UP_STEPS = 100
 PRETRAINED_PARTS = ("stem", "trunk", "down8", "down16", "down32")
+PRETRAINED_SHARE = 0.5
+"""Of the learning rate."""
+REPORTS = 10
+"""A run prints its losses at least so many times."""
 
 Losses = dict[str, Tensor]
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -31,6 +35,16 @@ class Plan:
     checkpoint: Path
     cores: int
     """With a GPU, all but one make batches."""
+
+
+@dataclass(frozen=True, slots=True)
+class Regime:
+    optimiser: torch.optim.Optimizer
+    """A group of parameters may have a `share` of the rate."""
+    rate_at: Callable[[int], float]
+    frozen: list[nn.Module]
+    settled_share: float = 0.0
+    """For this last share of the steps, batch norm uses its running statistics, as it will in use."""
 
 
 def has_bfloat16() -> bool:
@@ -50,26 +64,40 @@ def fit(
     learning_rate: float,
     settled_share: float = 0.0,
 ) -> None:
-    """`losses_for` takes the network's output for a batch's first array, and then the others, as tensors.
-
-    On a CPU the stem stays as it was pretrained, which nearly doubles the speed. For the last `settled_share` of the
-    steps, batch norm uses its running statistics, as it will in use.
-    """
-    torch.set_num_threads(1 if ON_GPU else plan.cores)
-    steps, checkpoint = plan.steps, plan.checkpoint
-    stem = network.get_submodule("stem").requires_grad_(ON_GPU)
-    network.to(DEVICE).to(memory_format=torch.channels_last)
-    groups: dict[bool, list[Tensor]] = {True: [], False: []}
+    """Our own regime. On a CPU the stem stays as it was pretrained, which nearly doubles the speed."""
+    groups: dict[float, list[Tensor]] = {PRETRAINED_SHARE: [], 1.0: []}
     for name, parameter in network.named_parameters():
-        groups[name.startswith(PRETRAINED_PARTS)].append(parameter)
-    optimiser = torch.optim.AdamW([{"params": group} for group in groups.values()], weight_decay=0.03, fused=True)
+        groups[PRETRAINED_SHARE if name.startswith(PRETRAINED_PARTS) else 1.0].append(parameter)
+    shares = [{"params": parameters, "share": share} for share, parameters in groups.items()]
+    optimiser = torch.optim.AdamW(shares, weight_decay=0.03, fused=True)
+
+    def rate_at(step: int) -> float:
+        warmth = min(1, step / min(WARM_UP_STEPS, plan.steps / 4))
+        return learning_rate * warmth * (0.505 + 0.495 * math.cos(math.pi * step / plan.steps))
+
+    frozen = [] if ON_GPU else [network.get_submodule("stem")]
+    follow_regime(network, batch_for, losses_for, plan, Regime(optimiser, rate_at, frozen, settled_share))
+
+
+def follow_regime(
+    network: nn.Module,
+    batch_for: Callable[[np.random.Generator], Batch],
+    losses_for: Callable[..., Losses],
+    plan: Plan,
+    regime: Regime,
+) -> None:
+    """`losses_for` takes the network's output for a batch's first array, and then the others, as tensors."""
+    torch.set_num_threads(1 if ON_GPU else plan.cores)
+    steps, checkpoint, optimiser = plan.steps, plan.checkpoint, regime.optimiser
+    network.requires_grad_().to(DEVICE).to(memory_format=torch.channels_last)
+    frozen = nn.ModuleList(regime.frozen).requires_grad_(requires_grad=False)
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=DEVICE)
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
         done = saved["step"]
-    means: Losses = {}
+    unreported: list[Losses] = []
     batches: DataLoader[Any] = DataLoader(
         range(done + 1, steps + 1),  # type: ignore[arg-type]
         batch_size=None,
@@ -80,30 +108,30 @@ def fit(
     with progress_bars() as bars:
         bar = bars.add_task(f"Training the {checkpoint.stem}", total=steps, completed=done)
         for step, batch in enumerate(batches, done + 1):
-            rate = learning_rate * min(1, step / WARM_UP_STEPS) * (0.505 + 0.495 * math.cos(math.pi * step / steps))
-            for group, share in zip(optimiser.param_groups, (0.5, 1.0), strict=True):
-                group["lr"] = rate * share
-            network.train(step <= (1 - settled_share) * steps)
-            stem.eval()
+            for group in optimiser.param_groups:
+                group["lr"] = regime.rate_at(step) * group.get("share", 1)
+            network.train(step <= (1 - regime.settled_share) * steps)
+            frozen.eval()
             pictures, *truth = (tensor.to(DEVICE, non_blocking=True) for tensor in batch)
             with mixed_precision():
                 output = network(pictures)
             losses = losses_for(output, *truth)
-            optimiser.zero_grad()
+            network.zero_grad()
             torch.autograd.backward(list(losses.values()))
             nn.utils.clip_grad_norm_(network.parameters(), 10.0)
             optimiser.step()
-            means = {
-                name: 0.98 * means.get(name, loss.detach()) + 0.02 * loss.detach() for name, loss in losses.items()
-            }
+            unreported.append({name: loss.detach() for name, loss in losses.items()})
             bars.advance(bar)
+            if step % min(CHECKPOINT_EVERY, math.ceil(steps / REPORTS)) == 0 or step == steps:
+                means = (f"{name} {sum(each[name] for each in unreported) / len(unreported):.3f}" for name in losses)
+                bars.console.print(f"step {step}: {', '.join(means)}")
+                unreported.clear()
             if step % CHECKPOINT_EVERY == 0 or step == steps:
                 unfinished = checkpoint.with_suffix(".partial")
                 torch.save(
                     {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "step": step}, unfinished
                 )
                 unfinished.replace(checkpoint)
-                bars.console.print(f"step {step}: " + ", ".join(f"{name} {mean:.3f}" for name, mean in means.items()))
     network.cpu().eval()
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
@@ -14,16 +15,22 @@ from pipeline.training.descriptor import train_descriptor
 from pipeline.training.detector import train_detector
 from pipeline.training.identities import Identities, Mix, read_identities
 from pipeline.training.labels import LabelledPicture, read_labels, read_opinions
-from pipeline.training.loop import Plan
+from pipeline.training.loop import ON_GPU, Plan
+from pipeline.training.published import train_as_published
 from pipeline.training.scenes import Scene, Scenes, film_towns
+from pipeline.training.veri import read_veri_identities
 from workers.engines.weights import DESCRIPTOR_FILE, DETECTOR_FILE, SHIPPED_WEIGHTS, Preset, Weights
 from workers.errors import InputError
 from workers.networks.detector import Detector
+from workers.networks.paper import PaperKpev
 from workers.networks.presets import new_descriptor
 from workers.networks.weights import load_weights, save_weights
 
 BACKDROPS = 500
 MIXES = {Preset.COMPACT: Mix(rendered=18, real=10), Preset.PAPER: Mix(rendered=10, real=3)}
+VERI_MIX = Mix(rendered=0, real=1, repainted_share=0)
+"""It has keypoints and poses of its own, so no renders are needed."""
+PUBLISHED_BATCH = 64
 
 
 def label(pictures: list[Path], work: Path) -> None:
@@ -49,23 +56,49 @@ def make_detector(work: Path, steps: int, towns: int, start_from: Path | None, c
     return _publish(network, work / "weights" / DETECTOR_FILE)
 
 
+@dataclass(frozen=True, slots=True)
+class Lessons:
+    """What the descriptor learns from, besides what the work folder holds, and how."""
+
+    crop_folders: list[Path]
+    veri: Path | None
+    towns: int
+    as_published: bool
+    batch: int | None
+
+
 def make_descriptor(
-    work: Path, crop_folders: list[Path], preset: Preset, steps: int, towns: int, start_from: Path | None, cores: int
+    work: Path, lessons: Lessons, preset: Preset, steps: int, start_from: Path | None, cores: int
 ) -> Path:
     if start_from and (found := Weights(start_from).preset) is not preset:
         raise InputError(f"{start_from} holds a descriptor of the {found} preset. Give --preset {found}.")
-    labelled = _labelled(work)
-    backdrops = [read_picture(each.path) for each in labelled[:: max(1, len(labelled) // BACKDROPS)]]
-    backdrops += [scene.picture for scene in film_towns(towns, cores)]
-    tracks = [work / "tracks"] if files_under([work / "tracks"], PICTURE_SUFFIXES) else []
-    identities = Identities(
-        [read_identities(folder) for folder in crop_folders + tracks], backdrops, MIXES[preset], preset.crop_px
-    )
+    if lessons.as_published and preset is not Preset.PAPER:
+        raise InputError("The paper's recipe is for the paper's networks. Give --preset paper too.")
+    identities = _identities(work, lessons, preset, cores)
     network = new_descriptor(preset, pretrained=start_from is None)
     if start_from:
         load_weights(network, start_from / DESCRIPTOR_FILE)
-    train_descriptor(network, identities, Plan(steps, work / f"{preset}-descriptor.pt", cores))
+    work.mkdir(parents=True, exist_ok=True)
+    plan = Plan(steps, work / f"{preset}-descriptor.pt", cores)
+    if lessons.as_published and isinstance(network, PaperKpev):
+        train_as_published(network, identities, plan)
+    else:
+        train_descriptor(network, identities, plan)
     return _publish(network, work / "weights" / DESCRIPTOR_FILE)
+
+
+def _identities(work: Path, lessons: Lessons, preset: Preset, cores: int) -> Identities:
+    own = [each for each in (work / "tracks", work / "poses" / "train") if files_under([each], PICTURE_SUFFIXES)]
+    real, mix = [read_identities(folder) for folder in lessons.crop_folders + own], MIXES[preset]
+    crops = 2 * (mix.rendered + len(real) * mix.real) * (2 if ON_GPU else 1)
+    if lessons.veri:
+        real, mix, crops = [*real, read_veri_identities(lessons.veri)], VERI_MIX, PUBLISHED_BATCH
+    if lessons.as_published:
+        mix, crops = mix._replace(repainted_share=0), PUBLISHED_BATCH
+    labelled = read_labels(work / "labels")
+    backdrops = [read_picture(each.path) for each in labelled[:: max(1, len(labelled) // BACKDROPS)]]
+    backdrops += [scene.picture for scene in film_towns(lessons.towns, cores)]
+    return Identities(real, backdrops, mix.scaled_to(lessons.batch or crops, len(real)), preset.crop_px)
 
 
 def _publish(network: nn.Module, path: Path) -> Path:

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from pipeline.console import progress_bars
-from pipeline.veri.extras import read_orientations, read_ranking
 from pipeline.veri.folder import Veri
+from pipeline.veri.keypoints import Marks, orientation_shares, read_marks
 from pipeline.veri.looks import Looks, read_looks
+from pipeline.veri.ranking import read_ranking
 from pipeline.veri.rows import Row, Rows
 from topology.arrays import Floats
 from workers.errors import InputError
@@ -22,7 +23,7 @@ MAX_PICTURES, MAX_PAIRS = 25_000, 60_000_000
 
 @dataclass(frozen=True, slots=True)
 class Inputs:
-    orientations: Floats | None
+    marks: dict[int, Marks] | None
     ranking: tuple[str, Floats] | None
     shen: tuple[str, Callable[[], "ShenScores"]] | None
     """These two come with the name of their weights."""
@@ -33,7 +34,7 @@ class Inputs:
         orientations = orientations or _beside(veri, "keypoint_test.txt")
         ranking = ranking or _beside(veri, "appearance_top36.txt")
         return cls(
-            read_orientations(orientations, veri) if orientations else None,
+            read_marks(orientations, veri.test) if orientations else None,
             (ranking.name, read_ranking(ranking, veri)) if ranking else None,
             _read_trained(trained, veri) if trained else None,
         )
@@ -44,8 +45,8 @@ def evaluate(veri: Veri, inputs: Inputs, looks: Looks | None) -> list[Row]:
     groups = [rows.from_time()]
     if inputs.ranking:
         groups.append(rows.from_ranking(*inputs.ranking))
-    if inputs.orientations is not None:
-        groups.append(rows.from_orientations(inputs.orientations, inputs.ranking))
+    if inputs.marks:
+        groups.append(rows.from_orientations(orientation_shares(inputs.marks, len(veri.test.names)), inputs.ranking))
     if looks:
         groups.append(rows.from_looks(looks))
     with progress_bars() as bars:

@@ -27,9 +27,12 @@ class Looks:
     embeddings: Embeddings
     """Of unit length."""
     poses: Floats | None = None
+    keypoints: Floats | None = None
+    """As an engine gives them. They are not saved."""
 
     def __getitem__(self, rows: Indices | slice) -> "Looks":
-        return Looks(self.model, self.embeddings[rows], None if self.poses is None else self.poses[rows])
+        poses, keypoints = (None if each is None else each[rows] for each in (self.poses, self.keypoints))
+        return Looks(self.model, self.embeddings[rows], poses, keypoints)
 
     def in_turn(self, groups: list[Indices]) -> Generator["Looks", None, None]:
         return (self[rows] for rows in groups)
@@ -57,9 +60,9 @@ class Describer:
         batches = np.split(np.arange(len(self.paths)), range(BATCH, len(self.paths), BATCH))
         with progress_bars() as bars, closing(self.in_turn(batches)) as described:
             parts = list(bars.track(described, len(batches), description="Describing"))
-        poses = [part.poses for part in parts if part.poses is not None]
+        poses, keypoints = _joined([part.poses for part in parts]), _joined([part.keypoints for part in parts])
         embeddings = np.concatenate([part.embeddings for part in parts])
-        return Looks(parts[0].model, embeddings, np.concatenate(poses) if poses else None)
+        return Looks(parts[0].model, embeddings, poses, keypoints)
 
 
 Source = Looks | Describer
@@ -68,7 +71,7 @@ Source = Looks | Describer
 def kpev(engine: Engine) -> Network:
     def describe(pictures: list[Image]) -> Looks:
         described = engine.describe([engine.crop(engine.load(picture), WHOLE_FRAME)[0] for picture in pictures])
-        return Looks(engine.weights.model, described.embeddings, described.poses)
+        return Looks(engine.weights.model, described.embeddings, described.poses, described.keypoints)
 
     return describe
 
@@ -125,6 +128,11 @@ def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
     with partial.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
     partial.replace(path)
+
+
+def _joined(parts: list[Floats | None]) -> Floats | None:
+    known = [part for part in parts if part is not None]
+    return np.concatenate(known) if known else None
 
 
 def _is_table(array: np.ndarray, rows: int) -> bool:

@@ -1,6 +1,7 @@
-"""The papers' figures on VeRi-776: Huang et al. 2022, tables 6 to 8, and Shen et al. 2017, tables 1 and 2."""
+"""The papers' figures on VeRi-776: Huang et al. 2022, tables 3 and 5 to 8, and Shen et al. 2017, tables 1 and 2."""
 
 from pipeline.evaluation.ranking import RankingScore
+from pipeline.veri.keypoints import KpcScore
 
 PUBLISHED = {
     "time-normal": RankingScore(26.70, 58.64, 69.96),
@@ -19,3 +20,8 @@ PUBLISHED = {
     "siamese-path-lstm": RankingScore(58.27, 83.49, 90.04),
 }
 PUBLISHED_JACCARD = 96.39
+PUBLISHED_KPC = KpcScore(
+    keypoints={"r5": 93.87, "r3": 80.5},
+    precision={"front": 96.40, "rear": 81.40, "left": 93.88, "right": 90.00},
+    recall={"front": 97.37, "rear": 95.99, "left": 79.72, "right": 91.09},
+)

@@ -1,29 +1,14 @@
-"""Two files that aren't in the download: labelled orientations, and another network's ranking."""
+"""Another network's ranking of the test split, which isn't in the download."""
 
 from pathlib import Path
 
 import numpy as np
 
-from pipeline.veri.folder import Veri, file_name, read_lines, read_numbers
+from pipeline.veri.folder import Veri, read_numbers
 from topology.arrays import Floats
 from workers.errors import InputError
 
-ORIENTATIONS = ("front", "rear", "left", "left front", "left rear", "right", "right front", "right rear")
 UNLISTED = -1000.0
-
-
-def read_orientations(path: Path, veri: Veri) -> Floats:
-    """Test pictures x orientations, from Wang et al.'s key points. A picture without a label has all alike."""
-    rows = {name: row for row, name in enumerate(veri.test.names)}
-    shares = np.full((len(rows), len(ORIENTATIONS)), 1 / len(ORIENTATIONS))
-    for number, (name, *values) in read_lines(path).items():
-        if not values or values[-1] not in list("01234567"):
-            raise InputError(f"{path}, line {number}: give a picture's name first, and its orientation, 0 to 7, last.")
-        if (row := rows.get(file_name(name))) is not None:
-            shares[row] = np.arange(len(ORIENTATIONS)) == int(values[-1])
-    if shares.max() < 1:
-        raise InputError(f"{path} names no picture of the test split. Give the test split's orientations.")
-    return shares
 
 
 def read_ranking(path: Path, veri: Veri) -> Floats:

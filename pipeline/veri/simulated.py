@@ -13,11 +13,11 @@ from pipeline.simulator.traffic import STEP_S, Trip, drive
 from pipeline.simulator.vehicles import Vehicle
 from pipeline.simulator.viewpoint import Light
 from pipeline.training.degrade import degrade
-from pipeline.veri.extras import ORIENTATIONS
 from pipeline.veri.folder import FRAMES_PER_S
+from pipeline.veri.keypoints import ORIENTATIONS, Marks
 from pipeline.veri.passes import PASS_GAP_S
 from workers.boxes import Image
-from workers.engines.resizing import cut_out
+from workers.engines.resizing import cut_out, whole_pixels
 from workers.errors import InputError
 
 BLOCK_M, PER_LANE_HOUR = 160.0, 120
@@ -35,13 +35,14 @@ class Camera:
     light: Light
     backdrop: Image
 
-    def photograph(self, vehicle: Vehicle, place: list[float], rng: np.random.Generator) -> tuple[Image, int]:
-        """A crop, and its orientation."""
+    def photograph(self, vehicle: Vehicle, place: list[float], rng: np.random.Generator) -> tuple[Image, Marks]:
         east, north, up = np.subtract(self.eye, (*place[:2], 0))
         bearing, level_m = np.arctan2(north, east) - place[2], np.hypot(east, north)
         portrait = portray(vehicle, self.backdrop, bearing, np.arctan2(up, level_m), np.hypot(up, level_m), self.light)
-        crop = degrade(cut_out(portrait.picture, portrait.box + rng.normal(0, 2, 4)), rng, rng.uniform(0.5, 1))
-        return crop, ORIENTATIONS.index(ANTICLOCKWISE[round(bearing / (np.pi / 4)) % 8])
+        low, high = whole_pixels(portrait.box + rng.normal(0, 2, 4), np.array([PICTURE_PX, PICTURE_PX]))
+        crop = degrade(cut_out(portrait.picture, np.r_[low, high]), rng, rng.uniform(0.5, 1))
+        pixels = np.where(portrait.visible[:, None], (portrait.keypoints - low).clip(0), -1)
+        return crop, Marks(pixels, ORIENTATIONS.index(ANTICLOCKWISE[round(bearing / (np.pi / 4)) % 8]))
 
 
 def write_folder(folder: Path, camera_count: int, duration_s: float, seed: int) -> int:
@@ -58,7 +59,7 @@ def write_folder(folder: Path, camera_count: int, duration_s: float, seed: int) 
     ]
     owners = _owners([trip for trip, _ in seen], rng)
     tracks: dict[str, list[list[str]]] = {"train": [], "test": []}
-    orientations: dict[str, int] = {}
+    marks: dict[str, Marks] = {}
     with progress_bars() as bars:
         for (trip, passes), (number, vehicle) in zip(
             bars.track(seen, description="Photographing"), owners, strict=True
@@ -68,10 +69,10 @@ def write_folder(folder: Path, camera_count: int, duration_s: float, seed: int) 
                 names = [f"{number:04}_c{camera.number:03}_{round(at * FRAMES_PER_S):08}_0.jpg" for at in times_s]
                 tracks[part].append(names)
                 for name, time_s in zip(names, times_s, strict=True):
-                    picture, orientations[name] = camera.photograph(vehicle, trip.place_at(time_s), rng)
+                    picture, marks[name] = camera.photograph(vehicle, trip.place_at(time_s), rng)
                     write_picture(folder / f"image_{part}" / name, picture)
-    _write_lists(folder, cameras, tracks, orientations)
-    return len(orientations)
+    _write_lists(folder, cameras, tracks, marks)
+    return len(marks)
 
 
 def _camera(place: int, number: int, rng: np.random.Generator) -> Camera:
@@ -111,8 +112,12 @@ def _passes(trip: Trip, cameras: list[Camera], rng: np.random.Generator) -> list
     return passes if len(passes) > 1 else []
 
 
+def _numbers(marks: Marks) -> str:
+    return " ".join(f"{number:.0f}" for number in [*marks.pixels.flat, marks.orientation])
+
+
 def _write_lists(
-    folder: Path, cameras: list[Camera], tracks: dict[str, list[list[str]]], orientations: dict[str, int]
+    folder: Path, cameras: list[Camera], tracks: dict[str, list[list[str]]], marks: dict[str, Marks]
 ) -> None:
     def write(name: str, lines: list[str]) -> None:
         (folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="gb2312", newline="\r\n")
@@ -129,7 +134,8 @@ def _write_lists(
     for part, listed in names.items():
         write(f"name_{part}.txt", listed)
     write("test_track.txt", [" ".join(track) + " " for track in sorted(tracks["test"])])
-    write("keypoint_test.txt", [f"VeRi/image_test/{name} {'-1 ' * 40}{orientations[name]}" for name in names["test"]])
+    for part in tracks:
+        write(f"keypoint_{part}.txt", [f"VeRi/image_{part}/{name} {_numbers(marks[name])}" for name in names[part]])
     write("camera_ID.txt", ["\t".join(str(camera.number) for camera in cameras)])
     rows = [[max(round(other.along_m - camera.along_m), 0) for other in cameras] for camera in cameras]
     write("camera_Dist.txt", ["\t".join(map(str, row)) for row in rows])

@@ -7,11 +7,12 @@ from typing import Any
 from pipeline.console import printable, results
 from pipeline.reports.text import table
 from pipeline.veri.folder import FRAMES_PER_S, Veri
-from pipeline.veri.published import PUBLISHED, PUBLISHED_JACCARD
+from pipeline.veri.keypoints import KpcScore
+from pipeline.veri.published import PUBLISHED, PUBLISHED_JACCARD, PUBLISHED_KPC
 from pipeline.veri.rows import Row
 
 
-def as_json(rows: list[Row]) -> str:
+def as_json(rows: list[Row], kpc: KpcScore | None) -> str:
     records: dict[str, dict[str, Any]] = {}
     for row in rows:
         records[row.method] = asdict(row.score) | {"weights": row.weights, "labels": row.labels}
@@ -20,6 +21,8 @@ def as_json(rows: list[Row]) -> str:
         if row.jaccard is not None:
             records[row.method]["jaccard"] = row.jaccard
             records[row.method]["published"]["jaccard"] = PUBLISHED_JACCARD
+    if kpc:
+        records["kpev"]["kpc"], records["kpev"]["published"]["kpc"] = asdict(kpc), asdict(PUBLISHED_KPC)
     return json.dumps(records, indent=1)
 
 
@@ -53,6 +56,18 @@ def print_table(veri: Veri, rows: list[Row]) -> None:
         "The papers score each pair alone. We follow all the unlabelled test traffic at once, except in ours-pairs."
     )
     results.print(f"Times assume {FRAMES_PER_S} frames a second.")
+
+
+def print_kpc(kpc: KpcScore) -> None:
+    names = {"keypoints": "keypoints within {}", "precision": "{} precision", "recall": "{} recall"}
+    published = asdict(PUBLISHED_KPC)
+    lines = [
+        [names[kind].format(key), "-" if figure is None else f"{figure:.1f}", f"{published[kind][key]:.2f}"]
+        for kind, figures in asdict(kpc).items()
+        for key, figure in figures.items()
+    ]
+    results.print(table(["KPC", ">Per cent", ">Published"], lines))
+    results.print("r5 and r3 are 5 and 3 of 64 cells. The published poses are of 991 pictures, a quarter of each pose.")
 
 
 def _need_of(method: str) -> str:

@@ -19,6 +19,9 @@ def test_pictures_give_huangs_rows_and_saved_embeddings_give_them_again(crosscam
     assert found["ours"] > found["kpev"] > 80
     row = json.loads(seen.stdout)["kpgst"]
     assert (row["weights"][:12], row["labels"], row["published"]["map"]) == ("kpev-compact", "training ids", 68.73)
+    kpc = json.loads(seen.stdout)["kpev"]["kpc"]
+    assert kpc["keypoints"]["r5"] > kpc["keypoints"]["r3"] > 70
+    assert min(kpc["recall"]["front"], kpc["precision"]["rear"]) > 90
     assert maps(crosscam("evaluate", "veri", lists, "--json", "--embeddings", saved)) == found
 
 

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pipeline.veri.extras import read_orientations, read_ranking
 from pipeline.veri.folder import read_veri
+from pipeline.veri.keypoints import orientation_shares, read_marks
 from pipeline.veri.looks import read_looks
+from pipeline.veri.ranking import read_ranking
 from workers.errors import InputError
 
 A, B, C = "0002_c007_00000050_0.jpg", "0002_c005_00000025_0.jpg", "0003_c008_00000075_1.jpg"
@@ -97,9 +98,17 @@ def test_damaged_list_is_refused_or_gives_a_consistent_folder(tiny, name, place,
 
 
 def test_repeated_and_missing_orientations(tiny):
-    (tiny / "points.txt").write_text(f"VeRi/image_test/{A} -1 -1 3\nVeRi/image_test/{A} -1 -1 3\n{B} 1\n")
-    shares = read_orientations(tiny / "points.txt", read_veri(tiny))
+    (tiny / "points.txt").write_text(2 * f"VeRi/image_test/{A} {'-1 ' * 40}3\n" + f"{B} 1\n")
+    test = read_veri(tiny).test
+    shares = orientation_shares(read_marks(tiny / "points.txt", test), len(test.names))
     assert (shares[0, 1], shares[1, 3], shares[2].tolist()) == (1, 1, [1 / 8] * 8)
+
+
+@pytest.mark.parametrize("numbers", ["", "8", "1.5", "4 4 3", "x", "nan " * 40 + "1"])
+def test_line_that_is_not_keypoints_and_an_orientation_is_refused(tiny, numbers):
+    (tiny / "points.txt").write_text(f"{B} 1\n{A} {numbers}\n")
+    with pytest.raises(InputError, match="line 2"):
+        read_marks(tiny / "points.txt", read_veri(tiny).test)
 
 
 def test_ranking_gives_lines_of_the_list_of_names(tiny):

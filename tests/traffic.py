@@ -58,3 +58,14 @@ def in_order(sightings):
 
 def vehicle_of(sighting_id):
     return sighting_id.partition("@")[0]
+
+
+def in_changing_light(sightings, lasting_s, strength, seed=0):
+    """The light tints every vehicle at every camera alike, and is another after about so long."""
+    rng, lit, last_s = np.random.default_rng(seed), [], 0
+    tints, light = rng.normal(0, strength / 2, (4, 64)), np.zeros(4)
+    for each in sightings:
+        kept, last_s = np.exp((last_s - each.end) / lasting_s), each.end
+        light = kept * light + np.sqrt(1 - kept**2) * rng.normal(size=4)
+        lit.append(msgspec.structs.replace(each, embedding=(each.looks() + light @ tints).astype("<f2").tobytes()))
+    return lit

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from topology.arrays import Floats, Indices, Mask, Singles, unit_rows
 from topology.gates import WAYS
+from topology.light import followers, light_directions
 from topology.looks import COARSE
 from topology.window import NO_ROW, Window
 
@@ -30,6 +31,8 @@ class LooseEnds:
     """Each row's neighbours in its journey."""
     journeys: Indices
     coarse_scale: float
+    light: Singles
+    """The directions that are taken out of every vector."""
     beginnings: list[Indices]
     """For each entry, the rows that follow nothing."""
     endings: list[Indices]
@@ -58,12 +61,14 @@ class LooseEnds:
         alone, unknown = (np.bincount(window.entries, each, gates) for each in (begins & ends, unweighed))
         coarse = window.coarse[:: len(window) // 1000 + 1]
         scale = float(np.sqrt(COARSE_WEIGHT / freedom * coarse.any(0).sum() / ((coarse**2).sum(1).mean() + 1e-9)))
+        own = _sums(window.coarse, scale, window.fine, window.scales, followers(window), np.full(len(window), NO_ROW))
         return cls(
             window,
             before,
             after,
             journeys,
             scale,
+            light_directions(unit_rows(own)),
             _grouped(rows[begins], window.entries, gates, 1),
             _grouped(rows[ends], window.exits, gates, WAYS),
             _grouped(rows, window.exits, gates, WAYS),
@@ -98,7 +103,8 @@ class LooseEnds:
 
     def _vectors(self, rows: Indices, onward: Indices) -> Singles:
         window = self.window
-        return unit_rows(_sums(window.coarse, self.coarse_scale, window.fine, window.scales, rows, onward))
+        sums = _sums(window.coarse, self.coarse_scale, window.fine, window.scales, rows, onward)
+        return unit_rows(sums - sums @ self.light @ self.light.T)
 
 
 def _grouped(rows: Indices, gates: Indices, count: int, per_group: int) -> list[Indices]:

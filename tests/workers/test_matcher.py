@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pipeline.simulator.city import City, drive
 from pipeline.simulator.sensing import Sensing, sense
-from tests.traffic import EPOCH_S, UP, corridor, in_order, shifted, two_way, vehicle_of, with_clock
+from tests.traffic import EPOCH_S, UP, corridor, in_changing_light, in_order, shifted, two_way, vehicle_of, with_clock
 from topology import neighbours
 from topology.hints import KnownRoute, Place
 from topology.linker import LESSON_PER_CAMERA
@@ -84,6 +84,19 @@ def test_unrelated_cameras_give_no_links(vehicles):
             corridor(seed + 9 * at, vehicles, name, 2 * vehicles, prefix=name) for at, name in enumerate("ab")
         )
         assert two_passes(in_order(one + other)) == []
+
+
+@pytest.mark.parametrize("lasting_s", [60, 600])
+@pytest.mark.parametrize(("duration_s", "watched_s"), [(1200, 300), (3 * 3600, 10)], ids=["whole", "short clips"])
+def test_changing_light_makes_no_route(lasting_s, duration_s, watched_s):
+    traffic = [each for seed in (0, 1) for each in corridor(seed, duration_s // 2, "ab"[seed], duration_s, prefix=seed)]
+    watched = in_order(each for each in traffic if each.end % 300 < watched_s)
+    assert two_passes(in_changing_light(watched, lasting_s, 1.0)) == []
+
+
+def test_changing_light_hides_no_route():
+    links = two_passes(in_changing_light(corridor(vehicles=200, cameras="ab"), 120, 1.0))
+    assert right(links) == len(links) >= 195
 
 
 def test_known_link_finds_a_route_that_too_few_vehicles_show():

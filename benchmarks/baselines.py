@@ -41,7 +41,7 @@ def recipe(path: str) -> list[list[list[float]]]:
     from trackers import ByteTrackTracker
 
     from pipeline.cores import claim_cores
-    from workers.camera.tracker import MIN_SCORE, SURE_SCORE
+    from workers.camera.association import MIN_SCORE, SURE_SCORE
     from workers.engines.cpu import CpuEngine
 
     claim_cores()

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from workers.camera.tracker import MIN_SCORE
+from workers.camera.association import MIN_SCORE
 from workers.engines.engine import Engine
 from workers.networks.paper import PaperKpev
 from workers.sources.stretch import Stretch, StretchReader

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 CLASSES = ("car", "truck", "bus", "motorcycle")
 IMAGENET_MEAN, IMAGENET_SPREAD = np.array([123.7, 116.3, 103.5]), np.array([58.4, 57.1, 57.4])
 """Of red, green and blue."""
+BORDER = 0.006
+"""A box this near the frame's edge is taken to be cut by it."""
 
 Image = NDArray[np.uint8]
 """Height x width x (blue, green, red)."""
@@ -40,6 +42,10 @@ def centres(boxes: Boxes) -> NDArray[np.float64]:
 
 def areas(boxes: Boxes) -> NDArray[np.float64]:
     return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
+
+
+def at_border(boxes: Boxes) -> NDArray[np.bool_]:
+    return np.abs(boxes - 0.5).max(1) > 0.5 - BORDER
 
 
 def intersections(first: Boxes, second: Boxes) -> NDArray[np.float64]:

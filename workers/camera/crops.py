@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from topology.arrays import Floats
-from workers.boxes import Detections, areas, intersections
-from workers.camera.tracker import SURE_SCORE, at_border
+from workers.boxes import Detections, areas, at_border, intersections
+from workers.camera.association import SURE_SCORE
 from workers.engines.engine import Cutout
 
 CROPS_PER_TRACK = 3

@@ -8,9 +8,9 @@ import numpy as np
 
 from topology.arrays import Floats
 from topology.sighting import Sighting, sighting_id
-from workers.boxes import areas, centres, sizes
+from workers.boxes import areas, at_border, centres, sizes
 from workers.camera.crops import Crop
-from workers.camera.tracker import Track, at_border
+from workers.camera.tracker import Track
 from workers.camera.trail import boxes_at, simplified
 from workers.engines.engine import Descriptions, Engine
 

@@ -1,17 +1,24 @@
 """Follows boxes through time. It sees no pixels and counts no frames, so any frame rate works."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from topology.arrays import Floats, Indices, Mask
-from workers.boxes import Boxes, Detections, areas, centres, intersections, sizes
+from topology.arrays import Floats, Indices
+from workers.boxes import BORDER, Boxes, Detections, at_border, centres, sizes
+from workers.camera.association import (
+    BOX_NOISE,
+    MIN_SCORE,
+    SURE_SCORE,
+    Forecast,
+    discounted,
+    newcomers,
+    pair_up,
+    yardsticks,
+)
 from workers.camera.trail import simplified
 
-MIN_SCORE, SURE_SCORE = 0.35, 0.5
-"""Any detection can continue a track. Only a sure one starts a track."""
 CONFIRMING_HITS = 3
 # How long a track may go unseen.
 UNCONFIRMED_PATIENCE_S, MOVING_PATIENCE_S, STANDING_PATIENCE_S, LEAVING_PATIENCE_S = 0.5, 2.0, 12.0, 0.45
@@ -19,13 +26,9 @@ PARKED_AFTER_S = 300.0
 """A vehicle that stands this long has parked. It gets a new track, so that arriving and leaving are two passes."""
 # Distances are in the box's own widths and heights, and speeds in those per second.
 STANDING_SPEED, STANDING_RADIUS = 0.25, 0.4
-BOX_NOISE, UNKNOWN_SPEED = 0.07, 3.0
-DRIFT, DRIFT_PER_SPEED = 0.3, 0.5
+UNKNOWN_SPEED = 3.0
+DRIFT, DRIFT_PER_SPEED = 0.3, 0.42
 """The change in speed that a second may bring: this much, and this share of the speed."""
-MAX_DOUBT = 1.0
-"""Caps the standard deviation of a lost track's place, or it would take any vehicle in the picture."""
-GATE_SIGMAS, UNSURE_GATE_SIGMAS = 4.0, 3.0
-BORDER = 0.006
 MAX_TRAIL_ROWS = 1024
 
 
@@ -44,11 +47,12 @@ class Track:
     score_sum: float
     standing_since_s: float
     standing_at: Floats
+    heading: Floats
+    zoom: int
+    """How much closer than the whole frame the detector could look."""
     hits: int = 1
     sure_hits: int = 1
     speed: float = 0.0
-    zoom: int = 1
-    """How much closer than the whole frame the detector could look."""
 
     @property
     def seen_s(self) -> float:
@@ -105,15 +109,15 @@ class Tracker:
         self.tracks, self.time_s = [track for track in self.tracks if track.born not in gone], time_s
 
         boxes = detections.boxes.clip(0, 1)
-        usable = (sizes(boxes) > 1e-4).all(1) & np.isfinite(detections.scores)
-        self.boxes_refused += int((~usable).sum())
-        rows = np.flatnonzero(usable)
-        seen = self._follow(boxes, detections, rows, time_s) if self.tracks and len(rows) else []
-        for rank, row in enumerate(_newcomers(boxes, detections.scores, rows, [row for _, row in seen])):
-            self.tracks.append(_begin((time_s, rank), boxes[row], detections.scores[row], detections.class_shares[row]))
-            self.tracks[-1].zoom = zoom
-            seen.append((self.tracks[-1], row))
-        return Step(seen, ended)
+        rows = np.flatnonzero((sizes(boxes) > 1e-4).all(1) & np.isfinite(detections.scores))
+        self.boxes_refused += len(boxes) - len(rows)
+        found = discounted(replace(detections, boxes=boxes)[rows])
+        rows, found = rows[found.scores >= MIN_SCORE], found[found.scores >= MIN_SCORE]
+        seen, followed = self._follow(found, time_s) if self.tracks and len(found) else ([], np.empty(0, np.intp))
+        fresh = newcomers(found, followed)
+        born = [_begin((time_s, rank), found, row, zoom) for rank, row in enumerate(fresh)]
+        self.tracks += born
+        return Step(list(zip(seen + born, rows[np.r_[followed, fresh]].tolist(), strict=True)), ended)
 
     def finish(self) -> list[Track]:
         ended, self.tracks = self.tracks, []
@@ -124,39 +128,50 @@ class Tracker:
         patience_s = max(track.patience_s, MOVING_PATIENCE_S if track.seen_s == self.time_s else 0)
         return track.parked or time_s - track.seen_s > patience_s
 
-    def _follow(self, boxes: Boxes, detections: Detections, rows: Indices, time_s: float) -> list[tuple[Track, int]]:
+    def _follow(self, found: Detections, time_s: float) -> tuple[list[Track], Indices]:
+        """Moves the tracks that these boxes continue. Returns them, and the row of each one's box."""
         expected, velocities = _extrapolate(self.tracks, time_s)
         covariances = np.array([track.covariance_at(time_s) for track in self.tracks])
-        unseen_s = np.array([time_s - track.seen_s for track in self.tracks])
-        sigmas, costs = _misfits(expected, covariances[:, 0], unseen_s, boxes[rows])
-        sure = detections.scores[rows] >= SURE_SCORE
-        allowed = sigmas < np.where(sure, GATE_SIGMAS, UNSURE_GATE_SIGMAS)
-        gains = np.maximum(GATE_SIGMAS**2 / 2 + 2 * sure - costs, 0.01) * allowed
-        numbers, columns = linear_sum_assignment(gains, maximize=True)
-        numbers, rows = numbers[allowed[numbers, columns]], rows[columns[allowed[numbers, columns]]]
+        numbers, rows = pair_up(_forecast(self.tracks, expected, covariances[:, 0], time_s), found)
 
         place, both, speed = covariances[numbers].T
-        total, surprise = place + BOX_NOISE**2, boxes[rows] - expected[numbers]
+        boxes = found.boxes[rows]
+        total, surprise = place + BOX_NOISE**2, boxes - expected[numbers]
         filtered = expected[numbers] + (place / total)[:, None] * surprise
         velocities = velocities[numbers] + (both / total)[:, None] * surprise
         covariances = np.c_[place * (1 - place / total), both * (1 - place / total), speed - both**2 / total]
-        middles, extents = centres(boxes[rows]), _yardsticks(boxes[rows])
+        middles, extents = centres(boxes), yardsticks(boxes)
         speeds = np.hypot(*(centres(velocities) / extents).T)
-        seen = []
-        for index, (number, row) in enumerate(zip(numbers.tolist(), rows.tolist(), strict=True)):
-            track, score = self.tracks[number], float(detections.scores[row])
+        seen = [self.tracks[number] for number in numbers]
+        for index, (track, row) in enumerate(zip(seen, rows.tolist(), strict=True)):
             track.box, track.velocity, track.speed = filtered[index], velocities[index], float(speeds[index])
             track.covariance = tuple(covariances[index].tolist())
-            if math.hypot(*(middles[index] - track.standing_at) / extents[index]) > STANDING_RADIUS:
+            moved = (middles[index] - track.standing_at) / extents[index]
+            if (distance := math.hypot(*moved)) > STANDING_RADIUS:
                 track.standing_since_s, track.standing_at = time_s, middles[index]
-            _record(track, time_s, boxes[row], score, detections.class_shares[row])
-            seen.append((track, row))
-        return seen
+                track.heading = (track.heading + moved / distance) / 2
+            _record(track, time_s, boxes[index], float(found.scores[row]), found.class_shares[row])
+        return seen, rows
 
 
-def _begin(born: tuple[float, int], box: Boxes, score: float, class_shares: Floats) -> Track:
+def _forecast(tracks: list[Track], expected: Boxes, variances: Floats, time_s: float) -> Forecast:
+    last = np.array([track.trail[-1] for track in tracks])
+    return Forecast(
+        expected,
+        variances,
+        last_boxes=last[:, 1:],
+        unseen_s=time_s - last[:, 0],
+        headings=np.array([track.heading for track in tracks]),
+        class_shares=np.array([track.class_votes / track.score_sum for track in tracks]),
+        confirmed=np.array([track.confirmed for track in tracks]),
+    )
+
+
+def _begin(born: tuple[float, int], found: Detections, row: int, zoom: int) -> Track:
+    box, score = found.boxes[row], float(found.scores[row])
     covariance, trail = (BOX_NOISE**2, 0.0, UNKNOWN_SPEED**2), [[born[0], *box.tolist()]]
-    return Track(born, box, np.zeros(4), covariance, trail, score * class_shares, float(score), born[0], centres(box))
+    votes = score * found.class_shares[row]
+    return Track(born, box, np.zeros(4), covariance, trail, votes, score, born[0], centres(box), np.zeros(2), zoom)
 
 
 def _record(track: Track, time_s: float, box: Boxes, score: float, class_shares: Floats) -> None:
@@ -177,40 +192,5 @@ def _extrapolate(tracks: list[Track], time_s: float) -> tuple[Boxes, Boxes]:
     growth = (sizes(velocities) / extents).mean(1, keepdims=True) * ~at_border(boxes)[:, None]
     nearing = 1 / (1 - growth * elapsed_s).clip(0.75, 1.5)
     moved = boxes + velocities * elapsed_s * nearing
-    middles, extents = centres(moved), sizes(moved).clip(0.4 * extents, 2.5 * _yardsticks(boxes))
+    middles, extents = centres(moved), sizes(moved).clip(0.4 * extents, 2.5 * yardsticks(boxes))
     return np.c_[middles - extents / 2, middles + extents / 2], velocities * nearing**2
-
-
-def _misfits(expected: Boxes, variances: Floats, unseen_s: Floats, boxes: Boxes) -> tuple[Floats, Floats]:
-    """For each track and box: how many standard deviations apart they are, and that as a negative log-likelihood."""
-    expected = expected.clip([0, 0, 0.005, 0.005], [0.995, 0.995, 1, 1])
-    extents, found = sizes(expected)[:, None], sizes(boxes)
-    variances = np.minimum(variances, MAX_DOUBT**2)[:, None] + 2 * BOX_NOISE**2
-    yardsticks = np.sqrt(_yardsticks(expected)[:, None] * _yardsticks(boxes))
-    shifts = ((centres(boxes) - centres(expected)[:, None]) / yardsticks) ** 2
-    # A box that the border cuts changes its size quickly.
-    size_noise = 0.16 + np.minimum(unseen_s, 1)[:, None] * np.where(
-        at_border(expected)[:, None] | at_border(boxes), 1.2, 0.25
-    )
-    squares = shifts.sum(2) / variances + (np.log(found / extents) ** 2).sum(2) / size_noise**2
-    return np.sqrt(squares), squares / 2 + np.log(variances / BOX_NOISE**2)
-
-
-def _newcomers(boxes: Boxes, scores: Floats, rows: Indices, followed: list[int]) -> list[int]:
-    """Sure boxes that are no track's, and aren't mere parts of a better box."""
-    fresh = [row for row in rows[scores[rows] >= SURE_SCORE].tolist() if row not in followed]
-    if not fresh:
-        return []
-    inside = intersections(boxes[fresh], boxes[rows]) > 0.85 * areas(boxes[fresh])[:, None]
-    part = (inside & (scores[rows] > scores[fresh, None] + 0.15)).any(1)
-    return np.array(fresh)[~part].tolist()
-
-
-def _yardsticks(boxes: Boxes) -> Floats:
-    """Widths and heights to measure by. A sliver at the border belongs to a vehicle that is thicker than it looks."""
-    extents = np.maximum(sizes(boxes), 1e-4)
-    return np.maximum(extents, 0.5 * extents[:, ::-1] * at_border(boxes)[:, None])
-
-
-def at_border(boxes: Boxes) -> Mask:
-    return np.abs(boxes - 0.5).max(1) > 0.5 - BORDER

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 from workers.boxes import sizes
+from workers.camera.association import MIN_SCORE
 from workers.camera.crops import Crop, place_for, qualities
 from workers.camera.passes import Pass
-from workers.camera.tracker import MIN_SCORE, Track, Tracker
+from workers.camera.tracker import Track, Tracker
 from workers.engines.closeups import detect_closely, zoom_for
 from workers.engines.engine import Engine
 from workers.sources.reader import Place, TimedFrame

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -42,6 +44,76 @@ def test_queued_car_hidden_for_eight_seconds_is_one_pass():
         return [] if 15 < at < 23 else [car(np.interp(at, [0, 3, 30, 34], [0.1, 0.4, 0.4, 0.9]))]
 
     assert len(passes(boxes_at, every(0.2, 34))) == 1
+
+
+def test_car_behind_a_bus_that_comes_the_other_way_is_one_pass_and_so_is_the_bus():
+    def boxes_at(at):
+        x, bus = 0.1 + 0.1 * at, np.array([0.75, 0.4, 1.15, 0.68]) - np.array([0.15, 0, 0.15, 0]) * at
+        return [bus] + [car(x)] * (not bus[0] < x < bus[2])
+
+    tracks = passes(boxes_at, every(0.25, 6))
+    assert sorted((track.trail[0][0], track.seen_s) for track in tracks) == [(0, 5.75)] * 2
+
+
+def test_car_that_is_lost_does_not_take_up_one_that_appears_behind_it_or_in_the_next_lane():
+    for x, y in ((0.3, 0.5), (0.55, 0.66)):
+        tracker = Tracker()
+        for at in every(0.25, 4):
+            tracker.update(detections([car(0.1 + 0.12 * at)] * (at < 2.6)), at)
+        step = tracker.update(detections([car(x, y)]), 4)
+        assert [track.hits for track, _ in step.seen] == [1]
+
+
+@pytest.mark.parametrize("lengths_per_s", [4, 8])
+def test_fast_cars_a_second_apart_are_a_pass_each(lengths_per_s):
+    def boxes_at(at):
+        places = (0.06 * lengths_per_s * (at - 1.1 * number) for number in range(5))
+        return [car(x, size=0.06) for x in places if 0.03 < x < 0.97]
+
+    assert len(passes(boxes_at, every(0.26, 10))) == 5
+
+
+def test_weak_box_between_two_queueing_cars_is_no_third_car():
+    tracker = Tracker()
+    for at in every(0.25, 5):
+        found = detections([car(0.2 + 0.1 * at + ahead) for ahead in (0, 0.08, 0.04)])
+        tracker.update(replace(found, scores=np.array([0.8, 0.8, 0.6])), at)
+    assert len(tracker.tracks) == 2
+
+
+def test_class_is_voted_over_the_whole_track():
+    tracker = Tracker()
+    for number, at in enumerate(every(0.25, 5)):
+        shares = [0.8, 0.2, 0, 0] if number < 3 or number > 17 else [0.3, 0.7, 0, 0]
+        tracker.update(replace(detections(car(0.1 + 0.1 * at)), class_shares=np.array([shares])), at)
+    assert [track.class_votes.argmax() for track in tracker.tracks] == [1]
+
+
+def test_car_that_stands_jittering_for_a_minute_on_its_way_is_one_pass():
+    rng = np.random.default_rng(0)
+
+    def boxes_at(at):
+        return [car(np.interp(at, [0, 3, 63, 66], [0.1, 0.5, 0.5, 0.9])) + rng.normal(0, 0.008, 4)]
+
+    assert len(passes(boxes_at, every(0.3, 66))) == 1
+
+
+@pytest.mark.parametrize("widths_per_s2", [0.5, 2.5])
+def test_car_that_brakes_and_pulls_away_is_one_pass(widths_per_s2):
+    def boxes_at(at):
+        braking_s, pulling_s = max(0, (6 / widths_per_s2) ** 0.5 - at), max(0, at - 8)
+        x = 0.4 + 0.1 * widths_per_s2 * (pulling_s**2 - braking_s**2) / 2
+        return [car(x)] * (x < 0.95)
+
+    assert len(passes(boxes_at, every(0.34, 14))) == 1
+
+
+def test_small_car_is_a_pass_only_where_there_are_close_ups():
+    for zoom, counted in ((1, False), (3, True)):
+        tracker = Tracker()
+        for at in every(0.25, 5):
+            tracker.update(detections(car(0.1 + 0.03 * at, size=0.02)), at, zoom)
+        assert [is_a_pass(track) for track in tracker.tracks] == [counted]
 
 
 def test_half_the_frames_dropped_and_a_gap_give_one_pass():

@@ -1,4 +1,5 @@
 import shutil
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from pipeline.adapting.samples import Sample, gather
 from pipeline.adapting.trial import Trial, is_better
 from pipeline.store import log
+from pipeline.store.database import open_store
 from pipeline.store.folder import reading
 from workers.camera.crops import Crop
 from workers.engines.cpu import CpuEngine
@@ -56,7 +58,8 @@ def test_new_weights_get_a_new_name_if_they_are_better_and_else_leave_nothing(to
 
     monkeypatch.setattr(adapt, "MIN_PAIRS", 3)
     monkeypatch.setattr(adapt, "is_better", lambda *_: better)
-    adapt.adapt(run, Weights(), 2, 1)
+    with closing(open_store(run)) as store:
+        adapt.adapt(store, run / "adapted", Weights(), 2, 1)
     assert [path.name for path in run.iterdir() if path.is_dir()] == ["adapted"] * better
     if better:
         assert Weights(run / "adapted").model != Weights().model

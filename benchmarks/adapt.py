@@ -1,22 +1,20 @@
 """`crosscam adapt` on the demo's street, filmed by cameras whose colours are all wrong, each in its own way."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from benchmarks.measure import CROSSCAM, measure
+from benchmarks.street import read_run, record
 from pipeline.evaluation.truth import score
-from pipeline.runs.demo import BEGINS
 from pipeline.simulator import high_street
 from pipeline.simulator.film import Film, Town
 from pipeline.simulator.viewpoint import Light
-from pipeline.store import log
-from pipeline.store.folder import reading
-from pipeline.store.journeys import journey_rows
 from topology.arrays import Floats
-from workers.sources.video import open_writer
+from workers.boxes import Image
 
 TAUGHT, TESTED = (21, 480), (22, 240)
 """A seed, and seconds of footage."""
@@ -43,24 +41,17 @@ def main() -> None:
     truths = _film(folder / "tested", *TESTED)
     for name, weights in (("before", ()), ("after", ("--weights", folder / "run/adapted"))):
         measure(CROSSCAM, "run", folder / "tested", "--out", folder / name, *weights, *cores)
-        with reading(folder / name) as store:
-            sightings = [sighting for page in log.in_time_order(store) for sighting in page]
-            journey_of = {row.sighting: row.journey for row in journey_rows(store)}
-        print(f"On other traffic, {name}: {score(truths, sightings, journey_of)}", flush=True)
+        print(f"On other traffic, {name}: {score(truths, *read_run(folder / name))}", flush=True)
 
 
 def _film(folder: Path, seed: int, duration_s: int) -> dict[str, Floats]:
-    folder.mkdir(parents=True)
+    def spoil(camera: str, picture: Image, *_: object) -> Image:
+        return cv2.transform(cv2.GaussianBlur(picture, (0, 0), 0.8), np.array(COLOURS[camera]))
+
     town, truths = Town.build(high_street.STREETS, seed, duration_s, high_street.PER_LANE_HOUR), {}
     for camera, viewpoint in high_street.CAMERAS.items():
-        film, truth = Film(town, viewpoint, Light(), SIZE), []
-        writer = open_writer(folder / f"{camera}_{BEGINS:%Y-%m-%d_%H-%M-%S}.mp4", high_street.FPS, SIZE)
-        for time_s in np.arange(0, duration_s, 1 / high_street.FPS).tolist():
-            picture, appearances = film.frame(time_s)
-            writer.write(cv2.transform(cv2.GaussianBlur(picture, (0, 0), 0.8), np.array(COLOURS[camera])))
-            truth += film.truth(BEGINS.timestamp() + time_s, appearances)
-        writer.release()
-        truths[camera] = np.array(truth)
+        film = Film(town, viewpoint, Light(), SIZE)
+        truths[camera] = record(film, camera, duration_s, high_street.FPS, {folder: partial(spoil, camera)})
     return truths
 
 

@@ -28,8 +28,7 @@ def main() -> None:
     options = parser.parse_args()
     engine = start(Setup(claim_cores(1), Weights(options.weights))).engine
     print(f"{engine.weights.model}, by {engine.name}")
-    rng = np.random.default_rng(SEED)
-    portraits = [_portrait(vehicle, rng) for vehicle in population(rng, VEHICLES) for _ in range(2)]
+    portraits = portraits_of(np.random.default_rng(SEED), VEHICLES)
     for name, weather in WEATHERS.items():
         print(f"{name}: {on_renders(engine, portraits, weather)}", flush=True)
     for number, pose in enumerate(POSES if options.poses else ()):
@@ -40,8 +39,13 @@ def main() -> None:
             print(f"{len(paths)} crops of a {pose}: {np.mean(poses.argmax(1) == number):.1%} right")
 
 
+def portraits_of(rng: np.random.Generator, vehicles: int) -> list[Portrait]:
+    """Each vehicle from two bearings at random, in other light."""
+    return [_portrait(vehicle, rng) for vehicle in population(rng, vehicles) for _ in range(2)]
+
+
 def on_renders(engine: Engine, portraits: list[Portrait], weather: Weather) -> str:
-    """Each vehicle from two bearings at random, in other light, blurred and compressed."""
+    """The pictures are also blurred and compressed."""
     rng = np.random.default_rng(SEED)
     frames = [engine.load(degrade(_in_weather(each, weather, rng), rng, rng.uniform(0.4, 1))) for each in portraits]
     described = engine.describe(

@@ -24,6 +24,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the videos are kept; they are filmed if they aren't there")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--brief", action="store_true", help="one turn of decoding and of `run`, and nothing else")
     parser.add_argument("--cores", type=int, default=2)
     options = parser.parse_args()
     videos = make_videos(options.folder / f"seed{options.seed}", options.seed)
@@ -41,13 +42,17 @@ def main() -> None:
             return measure(CROSSCAM, "run", *paths, "--out", Path(scratch, name), "--cores", options.cores)
 
         # Turn and turn about, so that a busy spell on the machine slows both.
-        turns = [(baseline("decoding"), run(f"run{turn}", videos)) for turn in range(REPEATS)]
-        decoding, ours = (sorted(each, key=lambda one: one.seconds)[REPEATS // 2] for each in zip(*turns, strict=True))
+        turns = [(baseline("decoding"), run(f"run{turn}", videos)) for turn in range(1 if options.brief else REPEATS)]
+        decoding, ours = (
+            sorted(each, key=lambda one: one.seconds)[len(turns) // 2] for each in zip(*turns, strict=True)
+        )
         exported = measure(CROSSCAM, "export", Path(scratch, "run0"), "sightings").output
         _print_rate("decoding alone", decoding, frames, decoding)
         _print_rate("crosscam run", ours, frames, decoding)
         print("  each turn:", *(f"{alone.seconds / whole.seconds:.2f}" for alone, whole in turns))
         print("  counts:", count_errors(truths, trails_by_camera(exported, videos)))
+        if options.brief:
+            return
         recipe = baseline("recipe")
         _print_rate("the usual recipe", recipe, frames, decoding)
         trails = [
@@ -65,10 +70,10 @@ def trails_by_camera(exported: str, videos: list[Path]) -> list[list[Floats]]:
     return [[trail_of(each) - midnight for each in sightings if each.camera == path.stem] for path in videos]
 
 
-def count_errors(truths: list[Floats], trails: list[list[Floats]]) -> str:
+def count_errors(truths: list[Floats], trails: list[list[Floats]], zoom: int = 1) -> str:
     passes = missed = extra = 0
     for truth, found in zip(truths, trails, strict=True):
-        vehicles, clear = [vehicle_in(truth, trail) for trail in found], set(clear_passes(truth))
+        vehicles, clear = [vehicle_in(truth, trail) for trail in found], set(clear_passes(truth, zoom))
         passes += len((clear | set(vehicles)) - {None})
         missed += len(clear - set(vehicles))
         extra += len(vehicles) - len(set(vehicles) - {None})

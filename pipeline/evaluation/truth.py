@@ -61,8 +61,8 @@ def links_of(journeys: Sequence[Hashable]) -> set[tuple[int, int]]:
     return links
 
 
-def clear_passes(truth: Floats) -> list[int]:
-    clear = truth[(truth[:, 6] >= 0.5) & (areas(truth[:, 1:5]) >= CLEAR_AREA)]
+def clear_passes(truth: Floats, zoom: int = 1) -> list[int]:
+    clear = truth[(truth[:, 6] >= 0.5) & (areas(truth[:, 1:5]) * zoom**2 >= CLEAR_AREA)]
     passes = []
     for vehicle in np.unique(clear[:, 5]).astype(int).tolist():
         times_s, boxes = clear[clear[:, 5] == vehicle, 0], clear[clear[:, 5] == vehicle, 1:5]

@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.console import progress_bars
 from pipeline.pictures import PICTURE_SUFFIXES, files_under, write_picture
 from pipeline.site.recordings import VIDEO_SUFFIXES
-from workers.boxes import areas, centres, sizes
+from workers.boxes import Boxes, areas, centres, sizes
 from workers.camera.feed import follow
 from workers.camera.passes import Pass, is_a_pass
 from workers.engines.cpu import CpuEngine
@@ -47,15 +47,18 @@ def harvest_tracks(sources: list[Path], weights: Path, folder: Path) -> int:
     return kept
 
 
+def pose_of_travel(boxes: Boxes) -> str:
+    """A vehicle that drives down the picture shows its front. Sideways motion says less, as views are oblique."""
+    right, down = (centres(boxes[-1]) - centres(boxes[0])) / sizes(boxes).mean(0)
+    return "unknown" if abs(down) < 1.5 * abs(right) else "front" if down > 0 else "rear"
+
+
 def _keep(passed: Pass, folder: Path, video: str) -> bool:
     boxes, best = np.array(passed.track.trail)[:, 1:], max(crop.quality for crop in passed.crops)
     crops = [crop for crop in passed.crops if crop.quality > MIN_QUALITY_SHARE * best]
     if len(crops) < 2 or areas(boxes).max() < MIN_AREA:
         return False
-    right, down = (centres(boxes[-1]) - centres(boxes[0])) / sizes(boxes).mean(0)
-    # A vehicle that drives down the picture shows its front. Sideways motion says less, as views are oblique.
-    pose = "unknown" if abs(down) < 1.5 * abs(right) else "front" if down > 0 else "rear"
-    born_s, rank = passed.track.born
+    pose, (born_s, rank) = pose_of_travel(boxes), passed.track.born
     for number, crop in enumerate(crops):
         write_picture(folder / pose / f"{video}-{round(born_s * 1000)}-{rank}_{number}.png", np.asarray(crop.picture))
     return True

@@ -23,8 +23,7 @@ LEGEND = "Width: traffic. Label: median time. Dashed: unverified. Red: slow now.
 
 
 def draw(network: nx.MultiDiGraph, file: TextIO) -> None:
-    pairs = _busiest_routes(network)
-    places = _on_page(_mapped(network) or _by_travel_time(pairs))
+    pairs, places = _busiest_routes(network), lay_out(network)
     width = max([700, *(place.real + MARGIN_PX for place in places.values())])
     height = max([0, *(place.imag for place in places.values())]) + MARGIN_PX
     page = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": "sans-serif", "text-anchor": "middle"})
@@ -45,6 +44,11 @@ def draw(network: nx.MultiDiGraph, file: TextIO) -> None:
         _text(labels, place - (RADIUS_PX + 6) * 1j, name, 14, INK)
     _text(labels, complex(width / 2, height - 14), LEGEND, 12, INK)
     file.write(tostring(page, "unicode"))
+
+
+def lay_out(network: nx.MultiDiGraph) -> dict[str, complex]:
+    """In pixels, as right + down * 1j."""
+    return _on_page(_mapped(network) or _by_travel_time(_busiest_routes(network)))
 
 
 def _busiest_routes(network: nx.MultiDiGraph) -> nx.DiGraph:

@@ -95,11 +95,17 @@ def _print_links(truth: Floats, views: dict[str, Boxes], sightings: list[Sightin
         trail, (corner, far_corner) = trail_of(sighting), views[sighting.camera].reshape(2, 2)
         trail[:, 1:] = np.tile(corner, 2) + trail[:, 1:] * np.tile(far_corner - corner, 2)
         vehicles.append(vehicle_in(truth, trail))
-    seen_in = [{v for v, each in zip(vehicles, sightings, strict=True) if each.camera == view} for view in views]
+    first, second = (
+        {vehicle: each.looks() for vehicle, each in zip(vehicles, sightings, strict=True) if each.camera == view}
+        for view in views
+    )
+    in_both = first.keys() & second.keys() - {None}
+    found = sum(max(second, key=lambda other: first[each] @ second[other]) == each for each in in_both)
+    print(f"{len(in_both)} vehicles were sighted in both views. Looks alone pick {found} of them among {len(second)}.")
     links = [(vehicles[one], vehicles[other]) for one, other in links_of([journey_of[each.id] for each in sightings])]
     judged = [link for link in links if None not in link]
     print(
-        f"{len(set.intersection(*seen_in) - {None})} vehicles were sighted in both views. Of {len(links)} links, "
+        f"Of {len(links)} links, "
         f"{sum(one == other for one, other in judged)} agree with the whole frame, "
         f"{sum(one != other for one, other in judged)} don't, and {len(links) - len(judged)} have an end that it lacks."
     )

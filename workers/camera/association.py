@@ -11,6 +11,8 @@ from workers.boxes import Boxes, Detections, areas, at_border, centres, intersec
 MIN_SCORE, SURE_SCORE = 0.3, 0.48
 """Any detection can continue a track. Only a sure one starts a track."""
 OVERLAP_DISCOUNT, COVER_DISCOUNT = 1.1, 0.13
+PART_SHARE, PART_SCORE_GAP = 0.85, 0.25
+"""A box is part of another that covers this share of it, and scores this much more."""
 BOX_NOISE = 0.085
 SIZE_NOISE, SIZE_DRIFT, CUT_SIZE_DRIFT = 0.165, 0.25, 1.1
 """Of the logarithm of a side, and what a second adds to that. A box that the border cuts changes its size quickly."""
@@ -19,8 +21,9 @@ MAX_DOUBT, MAX_NEWBORN_DOUBT = 0.6, 1.0
 SIDEWAYS_DOUBT_SHARE = 0.4
 REVERSING_ALLOWANCE, REVERSING_NOISE = 0.15, 0.3
 GATE_SIGMAS, UNSURE_GATE_SIGMAS = 4.0, 3.2
-UNSURE_COST, UNCONFIRMED_COST, OTHER_CLASS_COST = 2.0, 1.5, 6.0
-MAX_COST = 10.3
+UNSURE_COST, UNCONFIRMED_COST, OTHER_CLASS_COST = 2.0, 1.5, 4.5
+"""Another class alone must not break a track: some detectors call a van a car and a truck by turns."""
+MAX_COST = 10.6
 """Beyond it, the box is more likely another vehicle's."""
 
 
@@ -52,11 +55,11 @@ def pair_up(forecast: Forecast, found: Detections) -> tuple[Indices, Indices]:
     squares, costs = _misfits(forecast, found.boxes)
     unsure, unconfirmed = found.scores < SURE_SCORE, ~forecast.confirmed[:, None]
     likeness = np.sqrt(forecast.class_shares) @ np.sqrt(found.class_shares).T
-    costs += UNSURE_COST * unsure + UNCONFIRMED_COST * unconfirmed - OTHER_CLASS_COST * np.log(likeness + 0.05)
+    costs += UNSURE_COST * unsure + UNCONFIRMED_COST * unconfirmed + OTHER_CLASS_COST * (1 - likeness)
     allowed = squares < np.where(unsure, UNSURE_GATE_SIGMAS, GATE_SIGMAS) ** 2
     # A fast vehicle's second box is far from its first, so a new track may take what no other wants.
     allowed &= (costs < MAX_COST) | (unconfirmed & ~unsure)
-    tracks, boxes = linear_sum_assignment(np.maximum(MAX_COST - costs, 1 / (costs + 9)) * allowed, maximize=True)
+    tracks, boxes = linear_sum_assignment(np.logaddexp(MAX_COST - costs, 0) * allowed, maximize=True)
     return tracks[allowed[tracks, boxes]], boxes[allowed[tracks, boxes]]
 
 
@@ -65,8 +68,8 @@ def newcomers(found: Detections, followed: Indices) -> Indices:
     fresh = found.scores >= SURE_SCORE
     fresh[followed] = False
     rows = np.flatnonzero(fresh)
-    inside = intersections(found.boxes[rows], found.boxes) > 0.85 * areas(found.boxes[rows])[:, None]
-    return rows[~(inside & (found.scores > found.scores[rows, None] + 0.25)).any(1)]
+    inside = intersections(found.boxes[rows], found.boxes) > PART_SHARE * areas(found.boxes[rows])[:, None]
+    return rows[~(inside & (found.scores > found.scores[rows, None] + PART_SCORE_GAP)).any(1)]
 
 
 def yardsticks(boxes: Boxes) -> Floats:

@@ -60,6 +60,7 @@ class PaperKpc(nn.Module):
             Residual(HOURGLASS_WIDTH, HOURGLASS_WIDTH),
             heat := nn.Conv2d(HOURGLASS_WIDTH, KEYPOINTS, 1),
         )
+        nn.init.normal_(heat.weight, std=0.001)
         heat.get_parameter("bias").data.fill_(SELDOM_LOGIT)
         self.register_buffer("membership", region_membership())
         self.features = nn.Sequential(
@@ -72,7 +73,7 @@ class PaperKpc(nn.Module):
         heat_logits, features = self.keypoints(pictures), self.features(pictures)
         masks = torch.einsum("rk,nkyx->rnyx", self.membership, heat_logits.detach().sigmoid())[:, :, None]
         pose_features = torch.cat(
-            [branch(features * mask) for branch, mask in zip(self.branches, masks, strict=True)], 1
+            [branch(features * mask) for branch, mask in zip(self.branches, masks.unbind(), strict=True)], 1
         )
         return pose_features, self.classifier(pose_features), heat_logits
 

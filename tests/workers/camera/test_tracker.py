@@ -81,12 +81,12 @@ def test_weak_box_between_two_queueing_cars_is_no_third_car():
     assert len(tracker.tracks) == 2
 
 
-def test_class_is_voted_over_the_whole_track():
+def test_class_is_voted_over_the_whole_track_and_a_change_of_it_breaks_nothing():
     tracker = Tracker()
     for number, at in enumerate(every(0.25, 5)):
-        shares = [0.8, 0.2, 0, 0] if number < 3 or number > 17 else [0.3, 0.7, 0, 0]
+        shares = [1.0, 0, 0, 0] if number < 3 or number > 17 else [0, 1.0, 0, 0]
         tracker.update(replace(detections(car(0.1 + 0.1 * at)), class_shares=np.array([shares])), at)
-    assert [track.class_votes.argmax() for track in tracker.tracks] == [1]
+    assert [(track.hits, track.class_votes.argmax()) for track in tracker.tracks] == [(20, 1)]
 
 
 def test_car_that_stands_jittering_for_a_minute_on_its_way_is_one_pass():
@@ -167,11 +167,13 @@ def test_empty_outside_and_nan_boxes_are_skipped_and_counted():
     assert ([row for _, row in step.seen], tracker.boxes_refused) == ([3], 3)
 
 
-def test_short_tracks_do_not_pile_up():
-    rng, tracker = np.random.default_rng(0), Tracker()
-    for time_s in every(0.2, 200):
-        tracker.update(detections([car(*place, 0.01) for place in rng.uniform(0.1, 0.9, (5, 2))]), time_s)
-        assert len(tracker.tracks) < 40
+def test_a_hundred_thousand_short_tracks_do_not_pile_up():
+    rng, tracker, ended = np.random.default_rng(0), Tracker(), 0
+    for time_s in every(0.3, 620):
+        corners = rng.uniform(0.1, 0.9, (50, 2))
+        ended += len(tracker.update(detections(np.c_[corners, corners + 0.001]), time_s).ended)
+        assert len(tracker.tracks) < 160
+    assert ended > 100_000
 
 
 def test_detector_looks_seldom_at_standing_traffic_and_often_at_fast():

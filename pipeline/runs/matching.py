@@ -2,21 +2,27 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 import msgspec
 from sqlalchemy import Connection
 
+from pipeline.answers.markings import IgnoredAreas, ignored_areas
+from pipeline.answers.passes import is_ignored
+from pipeline.answers.totals import finish_totals, forget_totals, update_totals
 from pipeline.console import progress_bars, say
 from pipeline.store import log
+from pipeline.store.database import Store
+from pipeline.store.folder import holding
 from pipeline.store.graphs import load_graph, save_graph, stored_hints
 from pipeline.store.journeys import add_links, forget_links
 from pipeline.store.settings import get_setting, set_setting
 from pipeline.store.states import load_state, save_state
+from pipeline.store.totals import load_note, save_note
 from topology.hints import Hint
 from topology.parts import Part
-from topology.sighting import event_time
+from topology.sighting import Record, Sighting, event_time
 from topology.watermark import WRONG_CLOCK_S
 from workers.matcher import FIRST_PASS, LIVE, Graph, Matcher, Pace
 from workers.snapshots import restore, snapshot
@@ -25,6 +31,8 @@ SNAPSHOT_EVERY_S = 5.0
 """Of wall time. Links become visible, and safe from a kill, with each snapshot."""
 SNAPSHOT_SHARE = 0.05
 """A large site's snapshots come less often, so that they take no more than this share of the time."""
+OTHERS_TURN_S = 0.15
+"""A writer that waits for SQLite looks again every tenth of a second."""
 ONE_PASS, TWO_PASSES = "one pass", "two passes"
 
 
@@ -43,21 +51,49 @@ def new_matcher(store: Connection, hints: list[Hint], pace: Pace = LIVE) -> Matc
 
 
 def is_final(store: Connection, hints: list[Hint]) -> bool:
-    return get_setting(store, "matched") == TWO_PASSES and stored_hints(store) == hints
+    return (
+        get_setting(store, "matched") == TWO_PASSES and stored_hints(store) == hints and not ignores_other_areas(store)
+    )
+
+
+def ignores_other_areas(store: Connection) -> bool:
+    """Whether the ignored areas have changed since the links were made."""
+    return (load_note(store, "ignored when matched", IgnoredAreas) or {}) != ignored_areas(store)
+
+
+def apply_markings(run: Store) -> None:
+    """Bring the totals into line with the markings, and a finished run's journeys too. It may take minutes."""
+    with run.reading() as store:
+        how = get_setting(store, "matched") if ignores_other_areas(store) else None
+    if how and run.folder:
+        with holding(run.folder), run.writing() as store:
+            forget_links(store)
+            if how == ONE_PASS:
+                match_live(store, None)
+            else:
+                match_in_two_passes(store, stored_hints(store), quiet=True)
+    waiting = True
+    while waiting:
+        with run.editing() as store:
+            waiting = update_totals(store)
+        time.sleep(OTHERS_TURN_S * waiting)
 
 
 def match_in_two_passes(store: Connection, hints: list[Hint], *, quiet: bool = False) -> None:
     """Learn the graph from all sightings, then start from it and link them all. The links change in one commit."""
     if is_final(store, hints):
+        finish_totals(store)
+        store.commit()
         return
     forget_links(store)
+    forget_totals(store)
     total, matcher = log.count_sightings(store), new_matcher(store, hints, FIRST_PASS)
-    left_out = _left_out(store)
+    to_match = _sieve(store)
     with progress_bars(hidden=quiet) as bars:
         for description, is_last in (("Learning the routes", False), ("Linking", True)):
             bar, matcher = bars.add_task(description, total=total + 1), matcher.second_pass() if is_last else matcher
             for page in log.in_time_order(store):
-                add_links(store, matcher.consume(each for each in page if each.camera not in left_out) * is_last)
+                add_links(store, matcher.consume(filter(to_match, page)) * is_last)
                 bars.advance(bar, len(page))
             add_links(store, matcher.finish() * is_last)
             bars.advance(bar)
@@ -72,21 +108,23 @@ def match_live(store: Connection, speed: float | None) -> None:
         matcher, position = restore(state, Matcher), get_setting(store, "consumed")
     else:
         forget_links(store)
+        forget_totals(store)
         matcher, position = new_matcher(store, []), 0
     del state
-    left_out = _left_out(store)
+    to_match = _sieve(store)
     records, pace, save_at = log.in_log_order(store, position), _Pace(speed), time.monotonic() + SNAPSHOT_EVERY_S
     with progress_bars() as bars:
         bar = bars.add_task("Linking", total=log.last_position(store), completed=position)
         while page := list(islice(records, 1 if speed else log.PAGE)):
             position, last = page[-1]
             pace.wait_for(event_time(last))
-            add_links(store, matcher.consume(record for _, record in page if record.camera not in left_out))
+            add_links(store, matcher.consume(record for _, record in page if to_match(record)))
             bars.update(bar, completed=position)
             if (began := time.monotonic()) > save_at:
                 save_state(store, "snapshot", snapshot(matcher))
                 set_setting(store, "consumed", position)
                 save_graph(store, matcher.graph())
+                finish_totals(store)
                 store.commit()
                 save_at = began + max(SNAPSHOT_EVERY_S, (time.monotonic() - began) / SNAPSHOT_SHARE)
         add_links(store, matcher.finish())
@@ -94,8 +132,16 @@ def match_live(store: Connection, speed: float | None) -> None:
     _conclude(store, matcher, ONE_PASS)
 
 
-def _left_out(store: Connection) -> set[str]:
-    return {stray.camera for stray in log.stray_cameras(store) if stray.left_out}
+def _sieve(store: Connection) -> Callable[[Record], bool]:
+    """It holds back the cameras whose clocks are far out, and the sightings in ignored areas."""
+    strays, ignored = {stray.camera for stray in log.stray_cameras(store) if stray.left_out}, ignored_areas(store)
+    save_note(store, "ignored when matched", ignored)
+    return lambda record: (
+        not (
+            record.camera in strays
+            or (record.camera in ignored and isinstance(record, Sighting) and is_ignored(record, ignored))
+        )
+    )
 
 
 def _conclude(store: Connection, matcher: Matcher, how: str) -> None:
@@ -107,6 +153,7 @@ def _conclude(store: Connection, matcher: Matcher, how: str) -> None:
     set_setting(store, "hints", msgspec.to_builtins(matcher.hints))
     set_setting(store, "late", matcher.late)
     set_setting(store, "matched", how)
+    finish_totals(store)
     store.commit()
 
 

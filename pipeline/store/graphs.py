@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 from sqlalchemy import Connection
 
+from pipeline.store.clocks import note_clocks
 from pipeline.store.folder import reading
 from pipeline.store.settings import get_setting
 from pipeline.store.states import districts_with, load_state, save_state
@@ -17,6 +18,7 @@ from workers.snapshots import restore, snapshot
 
 def save_graph(store: Connection, graph: Graph, district: int = 0) -> None:
     save_state(store, "graph", snapshot(graph), district)
+    note_clocks(store, graph, district)
 
 
 def load_graph(store: Connection, name: Literal["graph", "starting graph"], district: int = 0) -> Graph | None:

@@ -7,13 +7,21 @@ from sqlalchemy import Connection, Result, func, select
 
 from pipeline.store.rows import insert_rows
 from pipeline.store.schema import links, sightings
-from pipeline.store.settings import set_setting
+from pipeline.store.settings import get_setting, set_setting
 from pipeline.store.states import save_state
 from topology.journey import REASONS, Link
 
 
 def add_links(store: Connection, batch: Sequence[Link]) -> None:
-    insert_rows(store, links, Link._fields, batch)
+    """A link that is already there is dropped, and keeps its number."""
+    if batch:
+        first = last_link(store) + 1
+        insert_rows(store, links, links.c.keys(), [(*link, number) for number, link in enumerate(batch, first)])
+        set_setting(store, "last_link", first + len(batch) - 1)
+
+
+def last_link(store: Connection) -> int:
+    return get_setting(store, "last_link") or 0
 
 
 def forget_links(store: Connection) -> None:

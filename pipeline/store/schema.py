@@ -62,6 +62,7 @@ links = Table(
     Column("journey", Name, nullable=False),
     Column("step", Integer, nullable=False),
     *(Column(name, Double, nullable=False) for name in ("confidence", "looks", "timing", "direction", "path")),
+    Column("number", Position, nullable=False, index=True, comment="Rises with each link that is stored."),
     Index("links_of_journey", "journey", "step"),
     sqlite_with_rowid=False,
 )
@@ -125,4 +126,51 @@ searches = Table(
     Column("at", Double, nullable=False),
     Column("who", Text, nullable=False),
     Column("query", Text, nullable=False, comment="A sighting's id, or a picture's checksum."),
+)
+
+totals = Table(
+    "totals",
+    metadata,
+    *(Column(name, Integer, primary_key=True, autoincrement=False) for name in ("kind", "level", "camera", "minute")),
+    Column("content", LargeBinary, nullable=False, comment="See pipeline/answers/shelves.py."),
+    sqlite_with_rowid=False,
+)
+
+watched = Table(
+    "watched",
+    metadata,
+    Column("camera", Integer, primary_key=True, autoincrement=False, comment="Its label in the totals."),
+    Column("until_s", Double, primary_key=True),
+    Column("from_s", Double, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+stops = Table(
+    "stops",
+    metadata,
+    Column("link", Position, primary_key=True, autoincrement=False, comment="Its vehicle stopped on the way."),
+    Column("position", Position, nullable=False, comment="That of its sighting."),
+)
+
+clocks = Table(
+    "clocks",
+    metadata,
+    Column("day", Integer, primary_key=True, autoincrement=False, comment="Since 1970."),
+    Column("district", Integer, primary_key=True, autoincrement=False),
+    Column("content", LargeBinary, nullable=False),
+)
+
+notes = Table(
+    "notes",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False, comment="Markings, or how far the totals are, as MessagePack."),
+)
+
+judgements = Table(
+    "judgements",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("subject", Name, primary_key=True, comment="A sighting's id, or a camera and a minute."),
+    Column("judgement", JSON, nullable=False),
 )

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from pipeline.store.schema import settings
 
-Setting = Literal["origin", "timezone", "last_position", "matched", "consumed", "late", "hints", "without"]
+Setting = Literal["origin", "timezone", "last_position", "last_link", "matched", "consumed", "late", "hints", "without"]
 """`matched` says how the stored links were made. It is None while they are provisional.
 `consumed` is the position in the log of the matcher's snapshot. `late` counts what came too late to link."""
 

@@ -1,0 +1,162 @@
+"""The totals, open for reading."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Self
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from sqlalchemy import Connection
+
+from pipeline.answers import shelves
+from pipeline.answers.ledger import Label, Ledger, Sort, load_ledger
+from pipeline.answers.question import Question, grids, local_day
+from pipeline.answers.shelves import QUARTER
+from pipeline.answers.tally import Kind, Tally
+from pipeline.store.settings import time_zone
+from pipeline.store.totals import Span, watched_spans
+from topology.arrays import Floats, Indices
+from workers.errors import InputError
+
+UNKNOWN = "unknown"
+CAMERA_DAYS = 100
+"""So many are read at once, which bounds the memory of any answer."""
+
+
+@dataclass(frozen=True, slots=True)
+class Extent:
+    """What there is to ask about."""
+
+    from_s: float | None
+    until_s: float | None
+    """Of the time with most sightings. One that lies weeks away, as from a wrong clock, is left out."""
+    cameras: list[str]
+    classes: list[str]
+    minutes_from_s: float
+    """Before this, intervals must be whole quarters of an hour."""
+
+
+def extent(store: Connection) -> Extent:
+    ledger = load_ledger(store)
+    from_s, until_s = main_era(ledger) or (None, None)
+    return Extent(
+        from_s, until_s, list(ledger.named(Sort.CAMERA)), list(ledger.named(Sort.CLASS)), ledger.settled * 60.0
+    )
+
+
+def main_era(ledger: Ledger) -> Span | None:
+    return ledger.eras[int(np.argmax(ledger.era_sightings))] if ledger.eras else None
+
+
+@dataclass(frozen=True, slots=True)
+class Books:
+    """For one question. Cameras and classes are the ledger's labels, and edges are minutes since 1970."""
+
+    store: Connection
+    ledger: Ledger
+    zone: ZoneInfo
+    question: Question
+    cameras: list[int]
+    """Those that are asked about, in the order of their names."""
+    classes: list[int]
+
+    @classmethod
+    def open(cls, store: Connection, question: Question) -> Self:
+        ledger = load_ledger(store)
+        cameras = _chosen("camera", question.cameras, ledger.named(Sort.CAMERA))
+        classes = _chosen("class", question.classes, ledger.named(Sort.CLASS) | {UNKNOWN: 0})
+        if (named_unknown := ledger.find(Label(Sort.CLASS, UNKNOWN))) and UNKNOWN in question.classes:
+            classes.append(named_unknown)
+        return cls(store, ledger, time_zone(store), question, cameras, classes)
+
+    def windows(self, cameras: int | None = None) -> Iterator[Indices]:
+        """The edges of the question's intervals, in runs of whole days. `cameras` says how many will be read."""
+        asked, eras = self.question, self.ledger.eras
+        if not eras and None in (asked.from_s, asked.until_s):
+            return
+        least = self._rounded(asked.from_s or 0, math.floor)
+        most = None if asked.until_s is None else self._rounded(asked.until_s, math.ceil)
+        if asked.interval_s is None or None not in (asked.from_s, most):
+            eras = [(eras[0][0] if asked.from_s is None else least * 60, eras[-1][1] if most is None else most * 60)]
+        for from_s, until_s in eras:
+            first, until = max(self._rounded(from_s, math.floor), least), self._rounded(until_s, math.ceil)
+            if first >= (until := min(until, most or until)):
+                continue
+            if asked.interval_s is None:
+                yield np.array([first, until])
+                continue
+            days = max(CAMERA_DAYS // max(cameras or len(self.cameras), 1), 1)
+            for edges in grids(first, until, asked.interval_s // 60, self.zone, days):
+                yield self._checked(edges.clip(least, most))
+
+    def read(self, kind: Kind, edges: Indices, cameras: Sequence[int] | None = None) -> Tally:
+        """Of the classes that are asked about. Times are the intervals' numbers. It is not summed."""
+        tally = shelves.read(self.store, self.ledger, kind, self.cameras if cameras is None else cameras, edges)
+        return tally.where(np.isin(tally.classes, self.classes)) if self.question.classes else tally
+
+    def ever(self, kind: Kind, cameras: Sequence[int]) -> Tally:
+        """Of all time and all classes."""
+        days = math.ceil(self.ledger.eras[-1][1] / 60 / shelves.DAY) if self.ledger.eras else 0
+        return shelves.read(self.store, self.ledger, kind, cameras, np.array([0, days * shelves.DAY])).summed()
+
+    def coverage(self, cameras: Sequence[int], edges: Indices) -> Floats:
+        """Cameras x intervals: the share that was watched. It is NaN for a camera that sends no heartbeats."""
+        edges_s = edges * 60.0
+        spans = watched_spans(self.store, cameras, edges_s[0], edges_s[-1])
+        shares = np.zeros((len(cameras), len(edges) - 1))
+        for row, camera in enumerate(cameras):
+            if camera in spans:
+                times_s = np.ravel(spans[camera])
+                watched_s = np.r_[0, (np.diff(times_s) * (np.arange(len(times_s) - 1) % 2 == 0)).cumsum()]
+                shares[row] = np.diff(np.interp(edges_s, times_s, watched_s)) / np.diff(edges_s)
+            elif camera not in self.ledger.beating:
+                shares[row] = np.nan
+        return shares
+
+    def coverage_since_drawn(self, camera: int, labels: Sequence[int], edges: Indices, whole: Floats) -> Floats:
+        """That of a camera's lines or arms. `whole` is the camera's own."""
+        since = max((self.ledger.drawn.get(label, 0) for label in labels), default=0)
+        if since <= edges[0]:
+            return whole
+        later, counted = np.r_[since, edges[edges > since]], np.zeros(len(whole))
+        if len(later) > 1:
+            counted[1 - len(later) :] = self.coverage([camera], later)[0] * np.diff(later)
+        return counted / np.diff(edges)
+
+    def class_name(self, label: int) -> str:
+        return self.ledger.name(label) or UNKNOWN
+
+    def _rounded(self, at_s: float, way: Callable[[float], int]) -> int:
+        step = QUARTER if at_s < self.ledger.settled * 60 else 1
+        return way(at_s / 60 / step) * step
+
+    def _checked(self, edges: Indices) -> Indices:
+        if (edges[edges < self.ledger.settled] % QUARTER).any():
+            raise InputError(
+                f"Up to {local_day(self.ledger.settled, self.zone)}, only 15-minute totals are kept. "
+                "Ask for a multiple of 15 minutes, or for a later time."
+            )
+        return edges
+
+
+def cell(vehicles: int, coverage: float) -> tuple[int | None, float | None]:
+    """A count and its coverage, as they are shown: a camera that was down has no count."""
+    return (None if coverage == 0 and not vehicles else vehicles), share(coverage)
+
+
+def share(coverage: float) -> float | None:
+    return None if math.isnan(coverage) else round(coverage, 3)
+
+
+def unknown_name(noun: str, name: str, known: Iterable[str]) -> InputError:
+    known = list(known)
+    nearest = get_close_matches(name, known, 5, 0) if len(known) > 8 else known
+    return InputError(f"This run has no {noun} {name!r}. Give one such as: {', '.join(nearest) or 'it has none yet'}.")
+
+
+def _chosen(noun: str, names: Sequence[str], known: dict[str, int]) -> list[int]:
+    if missing := [name for name in names if name not in known]:
+        raise unknown_name(noun, missing[0], known)
+    return [number for name, number in known.items() if name in names or not names]

@@ -1,0 +1,119 @@
+"""Counts by camera, direction and class: across its lines if it has any, and otherwise through its picture."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import Connection
+
+from pipeline.answers.books import UNKNOWN, Books
+from pipeline.answers.ledger import Label, Sort
+from pipeline.answers.markings import BLANK, stored_markings
+from pipeline.answers.passes import HEADINGS, NO_HEADING
+from pipeline.answers.question import Question
+from pipeline.answers.series import Series, Way, by_camera, classes_in
+from pipeline.answers.tally import Kind, Tally
+from pipeline.answers.volumes import peak_minutes_s
+from pipeline.site.markings import Line
+from topology.arrays import Floats
+from topology.network import HEADINGS as HEADING_NAMES
+
+USUAL_SHARE = 0.01
+"""A direction through the picture with fewer of a camera's vehicles is listed only where it has some."""
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    from_s: float
+    until_s: float
+    camera: str
+    line: str
+    """Empty for the whole picture."""
+    direction: str
+    vehicle_class: str | None
+    """None for all classes together."""
+    vehicles: int | None
+    """As they were seen, never scaled up. None where the camera was down throughout."""
+    coverage: float | None
+    """The share of the interval that was watched. None for a camera that sends no heartbeats."""
+    in_peak_hour: bool
+    """Whether the interval lies in that camera's peak hour of that day."""
+
+
+def counts(store: Connection, question: Question, *, by_class: bool = True) -> Iterator[Count]:
+    """Some days at a time: camera by camera, and interval by interval."""
+    books, markings = Books.open(store, question), stored_markings(store)
+    ever = by_camera(books.ever(Kind.PASSES, books.cameras))
+    compasses = {camera: _compass(ever[camera]) for camera in books.cameras}
+    for edges in books.windows():
+        passes, crossings = (by_camera(books.read(kind, edges)) for kind in (Kind.PASSES, Kind.CROSSINGS))
+        peaks_s = peak_minutes_s(books, books.cameras, edges)
+        for camera, coverage in zip(books.cameras, books.coverage(books.cameras, edges), strict=True):
+            name, series = books.ledger.name(camera), Series(books, edges, by_class)
+            if lines := markings.get(name, BLANK).lines:
+                expected = _across_lines(
+                    series, camera, lines, passes[camera], crossings[camera], coverage, compasses[camera]
+                )
+            else:
+                expected = _through_picture(series, passes[camera], coverage, compasses[camera])
+            for from_s, until_s, way, sort, shown in series.cells(expected, classes_in(books, ever[camera]), coverage):
+                yield Count(from_s, until_s, name, *way, sort, *shown, {from_s, until_s - 60} <= peaks_s[name])
+
+
+@dataclass(frozen=True, slots=True)
+class _Compass:
+    names: list[str]
+    """The direction of each heading."""
+    usual: list[str]
+
+    def way_of(self, _source: int, _target: int, heading: int) -> Way:
+        return "", self.names[heading]
+
+
+def _compass(ever: Tally) -> _Compass:
+    """Each heading goes with the nearest peak of the camera's traffic, so a slanting road isn't split in two."""
+    vehicles = np.bincount(ever.steps, ever.counts, NO_HEADING + 1)
+    smooth = sum(
+        weight * np.roll(vehicles[:HEADINGS], by) for by, weight in zip(range(-2, 3), (1, 3, 4, 3, 1), strict=True)
+    )
+    neighbours = (np.arange(HEADINGS)[:, None] + np.array([0, -1, 1])) % HEADINGS
+    uphill = neighbours[np.arange(HEADINGS), (smooth + np.arange(HEADINGS) / 100)[neighbours].argmax(1)]
+    for _ in range(HEADINGS.bit_length()):
+        uphill = uphill[uphill]
+    names = [
+        HEADING_NAMES[round(peak / HEADINGS * len(HEADING_NAMES)) % len(HEADING_NAMES)] for peak in uphill.tolist()
+    ]
+    names.append(UNKNOWN)
+    sums: dict[str, float] = defaultdict(float)
+    for name, count in zip(names, vehicles.tolist(), strict=True):
+        sums[name] += count
+    return _Compass(names, sorted(name for name in sums if sums[name] > USUAL_SHARE * vehicles.sum()) or [UNKNOWN])
+
+
+def _through_picture(series: Series, passes: Tally, coverage: Floats, compass: _Compass) -> dict[Way, Floats]:
+    series.add(passes, compass.way_of)
+    return {("", direction): coverage for direction in compass.usual}
+
+
+def _across_lines(
+    series: Series,
+    camera: int,
+    lines: dict[str, Line],
+    passes: Tally,
+    crossings: Tally,
+    coverage: Floats,
+    compass: _Compass,
+) -> dict[Way, Floats]:
+    books, ledger = series.books, series.books.ledger
+    expected: dict[Way, Floats] = {}
+    series.add(crossings, lambda line, direction, _: (ledger.name(line), ledger.name(direction) or UNKNOWN))
+    labels = [ledger.find(Label(Sort.LINE, name, ledger.name(camera))) or 0 for name in lines]
+    for (name, line), label in zip(lines.items(), labels, strict=True):
+        covered = books.coverage_since_drawn(camera, [label], series.edges, coverage)
+        expected |= {(name, direction): covered for direction in line.direction_names()}
+    # From before any line was drawn, there are still the counts through the picture.
+    unlined = series.edges[1:] <= min(ledger.drawn.get(label, 0) for label in labels)
+    unlined[crossings.times] = False
+    series.add(passes.where(unlined[passes.times]), compass.way_of)
+    return expected

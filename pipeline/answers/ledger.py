@@ -1,0 +1,102 @@
+"""How far the totals have been kept, and the names that their numbers stand for."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+import numpy as np
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from pipeline.answers.tally import LAST_LABEL
+from pipeline.store.totals import Span, load_note, save_note
+from topology.arrays import Indices
+
+MOST_CLASSES = 100
+OTHER = "other"
+
+
+class Sort(IntEnum):
+    NONE = 0
+    CAMERA = 1
+    LINE = 2
+    ARM = 3
+    DIRECTION = 4
+    CLASS = 5
+
+
+class Label(Struct, frozen=True, array_like=True, gc=False):
+    sort: Sort
+    name: str
+    camera: str = ""
+    """Of a line or an arm."""
+
+
+class Recount(Struct):
+    """Markings have changed, and the rows up to these are still tallied by the old ones. Both are JSON, by camera."""
+
+    old: dict[str, str]
+    new: dict[str, str]
+    position: int
+    link: int
+
+
+class Ledger(Struct, dict=True):
+    position: int = 0
+    link: int = 0
+    """The last record of the log, and the last link, that are in the totals."""
+    rolled: int = 0
+    """Periods that end by this minute have rows at every level."""
+    settled: int = 0
+    """Before this minute, totals go by the quarter of an hour."""
+    deleted: int = 0
+    """Before this minute, sightings have been deleted."""
+    eras: list[Span] = []
+    """The times in which anything was seen or watched. Weeks of nothing, as after a wrong clock, lie between them."""
+    era_sightings: list[int] = []
+    beating: set[int] = set()
+    """The cameras that have sent heartbeats."""
+    labels: list[Label] = []
+    drawn: dict[int, int] = {}
+    """For lines and arms that were drawn after sightings had been deleted, the minute from which they are counted."""
+    recounts: list[Recount] = []
+
+    def __post_init__(self) -> None:
+        self.labels = self.labels or [Label(Sort.NONE, "")]
+        self.__dict__["numbers"] = {label: number for number, label in enumerate(self.labels)}
+
+    def find(self, label: Label) -> int | None:
+        return self.__dict__["numbers"].get(label)
+
+    def number(self, label: Label) -> int:
+        """A new label gets the next one. A feed that makes up names without end can't use them all up."""
+        if (found := self.find(label)) is not None:
+            return found
+        if len(self.labels) >= LAST_LABEL - len(Sort) or (
+            label.sort is Sort.CLASS and len(self.named(Sort.CLASS)) >= MOST_CLASSES
+        ):
+            label = Label(label.sort, OTHER)
+        if self.find(label) is None:
+            self.__dict__["numbers"][label] = len(self.labels)
+            self.labels.append(label)
+        return self.__dict__["numbers"][label]
+
+    def numbers_of(self, sort: Sort, names: Iterable[str | None]) -> Indices:
+        """A missing name is 0."""
+        names = list(names)
+        numbers = {name: self.number(Label(sort, name)) if name else 0 for name in dict.fromkeys(names)}
+        return np.fromiter(map(numbers.__getitem__, names), np.intp, len(names))
+
+    def named(self, sort: Sort) -> dict[str, int]:
+        """In the order of the names."""
+        return dict(sorted((label.name, number) for number, label in enumerate(self.labels) if label.sort is sort))
+
+    def name(self, number: int) -> str:
+        return self.labels[number].name
+
+
+def load_ledger(store: Connection) -> Ledger:
+    return load_note(store, "ledger", Ledger) or Ledger()
+
+
+def save_ledger(store: Connection, ledger: Ledger) -> None:
+    save_note(store, "ledger", ledger)

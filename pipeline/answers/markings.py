@@ -1,0 +1,103 @@
+"""The run's markings and zones. They may change at any time, and what is stored is then counted again."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from pipeline.answers.ledger import Label, Ledger, Recount, Sort, load_ledger, save_ledger
+from pipeline.site.markings import Markings
+from pipeline.store.totals import load_note, save_note
+
+IgnoredAreas = dict[str, list[list[tuple[float, float]]]]
+BLANK = Markings()
+Drawn = TypeVar("Drawn")
+
+
+def stored_markings(store: Connection) -> dict[str, Markings]:
+    """Of the cameras that have any."""
+    return parsed(_texts(store))
+
+
+def set_markings(store: Connection, changes: Mapping[str, Markings]) -> None:
+    """Replace those cameras' markings. It is quick: `update_totals` does the counting, a page at a time."""
+    texts, ledger = _texts(store), load_ledger(store)
+    before = parsed(texts)
+    changes = {camera: drawn for camera, drawn in changes.items() if drawn != before.get(camera, BLANK)}
+    if not changes:
+        return
+    new = {camera: text for camera, text in texts.items() if camera not in changes}
+    new |= {camera: drawn.model_dump_json() for camera, drawn in changes.items() if drawn != BLANK}
+    for camera, drawn in changes.items():
+        _note_when_drawn(ledger, camera, before.get(camera, BLANK), drawn)
+    moves_journeys = any(
+        (drawn.lines, drawn.ignore) != (before.get(camera, BLANK).lines, before.get(camera, BLANK).ignore)
+        for camera, drawn in changes.items()
+    )
+    if ledger.position:
+        ledger.recounts.append(Recount(texts, new, ledger.position, ledger.link * moves_journeys))
+    save_note(store, "markings", new)
+    save_ledger(store, ledger)
+
+
+def stored_zones(store: Connection) -> dict[str, list[str]]:
+    return load_note(store, "zones", dict[str, list[str]]) or {}
+
+
+def set_zones(store: Connection, zones: dict[str, list[str]]) -> None:
+    """They take effect at once, for all time. `pipeline.site.markings.Zones` checks them."""
+    save_note(store, "zones", zones)
+
+
+def adopt_site_file(store: Connection, markings: Mapping[str, Markings], zones: dict[str, list[str]]) -> None:
+    """Take what has changed in the file since it was last read. What was drawn in the dashboard meanwhile stays."""
+    texts_then, zones_then = load_note(store, "site file's markings", tuple[dict[str, str], dict[str, list[str]]]) or (
+        {},
+        {},
+    )
+    then, stored, changes = parsed(texts_then), stored_markings(store), {}
+    for camera in then.keys() | markings.keys():
+        old, new, now = (each.get(camera, BLANK) for each in (then, markings, stored))
+        drawn_areas = [area for area in now.ignore if area not in old.ignore and area not in new.ignore]
+        changes[camera] = Markings(
+            lines=_merged(old.lines, new.lines, now.lines),
+            arms=_merged(old.arms, new.arms, now.arms),
+            ignore=now.ignore if old.ignore == new.ignore else new.ignore + drawn_areas,
+        )
+    set_markings(store, changes)
+    if zones != zones_then:
+        set_zones(store, zones)
+    texts = {camera: drawn.model_dump_json() for camera, drawn in markings.items()}
+    save_note(store, "site file's markings", (texts, zones))
+
+
+def ignored_areas(store: Connection) -> IgnoredAreas:
+    """For `passes.is_ignored`."""
+    return {camera: drawn.ignore for camera, drawn in stored_markings(store).items() if drawn.ignore}
+
+
+def parsed(texts: Mapping[str, str]) -> dict[str, Markings]:
+    return {camera: _parsed(text) for camera, text in texts.items()}
+
+
+@lru_cache(4096)
+def _parsed(text: str) -> Markings:
+    return Markings.model_validate_json(text)
+
+
+def _texts(store: Connection) -> dict[str, str]:
+    return load_note(store, "markings", dict[str, str]) or {}
+
+
+def _merged(old: dict[str, Drawn], new: dict[str, Drawn], now: dict[str, Drawn]) -> dict[str, Drawn]:
+    kept = {name: each for name, each in now.items() if name in new or name not in old}
+    return kept | {name: each for name, each in new.items() if each != old.get(name)}
+
+
+def _note_when_drawn(ledger: Ledger, camera: str, old: Markings, new: Markings) -> None:
+    """Sightings that have been deleted can't be counted by a new line or arm, so it has no coverage of them."""
+    added = [Label(Sort.LINE, name, camera) for name in new.lines if name not in old.lines]
+    added += [Label(Sort.ARM, name, camera) for name in new.arms if name not in old.arms]
+    if ledger.deleted:
+        ledger.drawn |= {ledger.number(label): ledger.deleted for label in added}

@@ -1,0 +1,127 @@
+"""How each route is doing at one moment, against its usual time for that weekday and hour."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+import numpy as np
+from sqlalchemy import Connection
+
+from pipeline.answers.books import Books
+from pipeline.answers.ledger import Label, Sort
+from pipeline.answers.question import Question, grids
+from pipeline.answers.shelves import HOUR
+from pipeline.answers.spreads import Spread, spreads
+from pipeline.answers.tally import Kind, Tally
+from pipeline.answers.verifying import ClockHistory
+from topology.arrays import Indices
+
+RECENT_S = 600
+LEAST_USUAL_VEHICLES, LEAST_SLOW_VEHICLES = 10, 5
+SLOW_OVER_MEDIAN, SLOW_MARGIN_S = 1.5, 20.0
+"""A slow route's median is this far above both so many usual medians and the usual p85."""
+
+
+class Basis(StrEnum):
+    """What a usual time comes from: the first of these that has enough vehicles."""
+
+    WEEKDAY = "this weekday and hour"
+    HOUR = "this hour on other days"
+    AROUND = "the hours around"
+
+
+DAYS_BACK = {Basis.WEEKDAY: range(7, 57, 7), Basis.HOUR: range(1, 7)}
+AROUND = 3 * HOUR
+
+
+@dataclass(frozen=True, slots=True)
+class Usual:
+    """Of the vehicles that passed no other camera between."""
+
+    from_s: float
+    until_s: float
+    median_s: float
+    p85_s: float
+    vehicles: int
+    basis: Basis
+
+
+@dataclass(frozen=True, slots=True)
+class RouteState:
+    source: str
+    target: str
+    vehicles: int
+    """Those that arrived in the minutes before, with no camera between."""
+    median_s: float | None
+    usual: Usual | None
+    delay_s: float | None
+    slow: bool
+    verified: bool
+    """Whether the times are corrected for the clocks. The delay is sound either way."""
+
+
+def route_states(store: Connection, at_s: float, recent_s: int = RECENT_S) -> list[RouteState]:
+    """Every route that has recent vehicles or a usual time, in the order of their cameras' names."""
+    books = Books.open(store, Question(max(at_s - recent_s, 0), max(at_s, 1), None))
+    edges, name = next(books.windows()), books.ledger.name
+    recent = {(each.source, each.target): each for each in spreads(books.read(Kind.HOPS, edges))}
+    hour = next(grids(int(edges[-1]) - 1, int(edges[-1]), HOUR, books.zone, 1))
+    usual = {(source, target): each for (source, target, _), each in _usual(books, books.cameras, hour).items()}
+    clocks, states = ClockHistory(store, at_s, at_s).at(at_s), []
+    for pair in recent.keys() | usual.keys():
+        now, (then, basis) = recent.get(pair), usual.get(pair, (None, Basis.AROUND))
+        source, target = map(name, pair)
+        error_s = (then or recent[pair]).clock_error_s(clocks, source, target)
+        shown = _shown(then, basis, hour, error_s or 0) if then else None
+        median_s = round(now.median_s - (error_s or 0), 1) if now else None
+        delay_s = round(now.median_s - then.median_s, 1) if now and then else None
+        slow = bool(now and shown and median_s and now.vehicles >= LEAST_SLOW_VEHICLES and _is_slow(median_s, shown))
+        states.append(
+            RouteState(source, target, now.vehicles if now else 0, median_s, shown, delay_s, slow, error_s is not None)
+        )
+    return sorted(states, key=lambda state: (state.source, state.target))
+
+
+def usual_times(store: Connection, source: str, target: str, from_s: float, until_s: float) -> Iterator[Usual]:
+    """Hour by hour, for the hours that have one."""
+    books = Books.open(store, Question(from_s, until_s, 3600, (source, target)))
+    first, last = (books.ledger.number(Label(Sort.CAMERA, name)) for name in (source, target))
+    for hours in grids(int(from_s // 60), -int(-until_s // 60), HOUR, books.zone, 7):
+        history = ClockHistory(store, int(hours[0]) * 60, int(hours[-1]) * 60)
+        for (_, _, hour), (spread, basis) in sorted(_usual(books, [last], hours, first).items()):
+            error_s = spread.clock_error_s(history.at(int(hours[hour]) * 60), source, target)
+            yield _shown(spread, basis, hours, error_s or 0)
+
+
+def _is_slow(median_s: float, usual: Usual) -> bool:
+    return median_s > max(SLOW_OVER_MEDIAN * usual.median_s, usual.p85_s) + SLOW_MARGIN_S
+
+
+def _shown(spread: Spread, basis: Basis, hours: Indices, error_s: float) -> Usual:
+    from_s, until_s = (hours[spread.interval : spread.interval + 2] * 60.0).tolist()
+    median_s, p85_s = round(spread.median_s - error_s, 1), round(spread.p85_s - error_s, 1)
+    return Usual(from_s, until_s, median_s, p85_s, spread.vehicles, basis)
+
+
+def _usual(
+    books: Books, targets: list[int], hours: Indices, source: int | None = None
+) -> dict[tuple[int, int, int], tuple[Spread, Basis]]:
+    """By source, target and the number of the hour."""
+    found: dict[tuple[int, int, int], tuple[Spread, Basis]] = {}
+    for basis in Basis:
+        if basis is Basis.AROUND:
+            shifted = [hours + shift for shift in range(-AROUND, AROUND + 1, HOUR)]
+        else:
+            shifted = [_days_before(books, hours, days) for days in DAYS_BACK[basis]]
+        tally = Tally.joined([books.read(Kind.HOPS, edges, targets) for edges in shifted])
+        for spread in spreads(tally if source is None else tally.where(tally.sources == source)):
+            if spread.vehicles >= LEAST_USUAL_VEHICLES:
+                found.setdefault((spread.source, spread.target, spread.interval), (spread, basis))
+    return found
+
+
+def _days_before(books: Books, edges: Indices, days: int) -> Indices:
+    """By the clock on the wall."""
+    moments = (datetime.fromtimestamp(edge * 60, books.zone) - timedelta(days) for edge in edges.tolist())
+    return np.maximum.accumulate([int(moment.timestamp() // 60) for moment in moments])

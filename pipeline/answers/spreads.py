@@ -1,0 +1,64 @@
+"""Turns a tally of travel times into each pair's percentiles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.answers.durations import STOPPED, quantiles_s
+from pipeline.answers.tally import STEP_BITS, Tally, run_starts
+from pipeline.answers.verifying import Clocks
+from topology.arrays import Indices, taken
+from topology.clocks import MIN_VERIFIED_LINKS, median_shares, verified_s
+
+SHARES = np.array([0.5, 0.85, 0.95])
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    """The vehicles from one place to another in one interval. Places are the ledger's labels."""
+
+    source: int
+    target: int
+    interval: int
+    vehicles: int
+    stoppers: int
+    median_s: float
+    p85_s: float
+    p95_s: float
+    """As the clocks give them."""
+    histogram: tuple[Indices, Indices]
+
+    def clock_error_s(self, clocks: Clocks, source: str, target: str) -> float | None:
+        """What the two cameras' clocks add to the times, if the median is verified."""
+        if source == target:
+            return 0.0
+        if self.vehicles < MIN_VERIFIED_LINKS or source not in clocks.network or target not in clocks.network:
+            return None
+        shares = median_shares(self.vehicles, clocks.sure_share(source, target))
+        bracket_s = quantiles_s(*self.histogram, np.zeros(1, np.intp), shares)[0]
+        true_s = verified_s(clocks.network, source, target, self.vehicles, bracket_s)
+        return None if true_s is None else self.median_s - true_s
+
+
+def spreads(tally: Tally) -> list[Spread]:
+    """Those that have a vehicle which didn't stop."""
+    tally = tally.without_classes().summed()
+    stopped = tally.where(tally.steps == STOPPED)
+    stoppers = dict(zip(_names(stopped), stopped.counts.tolist(), strict=True))
+    if not (tally := tally.where((tally.steps != STOPPED) & (tally.counts > 0))):
+        return []
+    firsts, steps = run_starts(tally.cameras, tally.times, tally.keys >> STEP_BITS), tally.steps
+    columns = (
+        _names(taken(tally, firsts)),
+        np.add.reduceat(tally.counts, firsts).tolist(),
+        quantiles_s(steps, tally.counts, firsts, SHARES).tolist(),
+        map(slice, firsts.tolist(), [*firsts[1:].tolist(), len(tally)]),
+    )
+    return [
+        Spread(*name, vehicles, stoppers.get(name, 0), median_s, p85_s, p95_s, (steps[rows], tally.counts[rows]))
+        for name, vehicles, (median_s, p85_s, p95_s), rows in zip(*columns, strict=True)
+    ]
+
+
+def _names(tally: Tally) -> list[tuple[int, int, int]]:
+    return list(zip(tally.sources.tolist(), tally.targets.tolist(), tally.times.tolist(), strict=True))

@@ -1,0 +1,116 @@
+"""Travel times between any two cameras or lines, however many lie between. A vehicle counts when it arrives."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import Connection
+
+from pipeline.answers.books import Books, share, unknown_name
+from pipeline.answers.ledger import Label, Ledger, Sort
+from pipeline.answers.question import Question
+from pipeline.answers.spreads import spreads
+from pipeline.answers.tally import Kind, Tally
+from pipeline.answers.verifying import ClockHistory
+from topology.arrays import Indices, Mask
+
+TARGETS_AT_ONCE = 25
+
+
+@dataclass(frozen=True, slots=True)
+class TravelTime:
+    from_s: float
+    until_s: float
+    source: str
+    source_line: str
+    target: str
+    target_line: str
+    """Cameras, and their lines. With no line, a time runs from or to the end of the sighting."""
+    vehicles: int
+    """The sample size."""
+    median_s: float
+    p85_s: float
+    p95_s: float
+    reliability: float | None
+    """p95 over the median: 1 where all take equally long."""
+    stoppers: int
+    """Vehicles that were left out, as they stopped on the way."""
+    verified: bool
+    """Whether the median is good to a tenth. Only then are the times corrected for the clocks."""
+    coverage: float | None
+    """The lesser of the two cameras'."""
+
+
+def travel_times(
+    store: Connection, question: Question, source: str | None = None, target: str | None = None, *, direct: bool = False
+) -> Iterator[TravelTime]:
+    """Some days at a time: pair by pair, and interval by interval. One with no vehicles has no row.
+
+    `source` and `target` are a camera, or CAMERA/LINE. Without them, cameras are paired with cameras and lines with
+    lines, among the question's cameras. `direct` takes only the vehicles that passed no other camera between.
+    """
+    books = Books.open(store, question)
+    ledger, kinds = books.ledger, [Kind.HOPS] if direct else [Kind.HOPS, Kind.REACHES]
+    sources, targets = (_places(books, name) for name in (source, target))
+    cameras = _cameras_of(ledger)
+    is_line, arrivals = (
+        cameras != np.arange(len(cameras)),
+        [each for each in ledger.named(Sort.CAMERA).values() if each in cameras[targets]],
+    )
+    for edges in books.windows(len(arrivals)):
+        for first in range(0, len(arrivals), TARGETS_AT_ONCE):
+            tally = Tally.joined([books.read(kind, edges, arrivals[first : first + TARGETS_AT_ONCE]) for kind in kinds])
+            alike = (is_line[tally.sources] == is_line[tally.targets]) | bool(source and target)
+            yield from _rows(
+                books, cameras, edges, tally.where(sources[tally.sources] & targets[tally.targets] & alike)
+            )
+
+
+def _rows(books: Books, cameras: Indices, edges: Indices, tally: Tally) -> Iterator[TravelTime]:
+    found, edges_s, names = spreads(tally), (edges * 60.0).tolist(), books.ledger.labels
+    if not found:
+        return
+    history = ClockHistory(books.store, edges_s[0], edges_s[-1])
+    camera_of = cameras.tolist()
+    used = list({camera_of[place] for each in found for place in (each.source, each.target)})
+    coverage = dict(zip(used, books.coverage(used, edges).tolist(), strict=True))
+    rows = []
+    for each in found:
+        (source, source_line), (target, target_line) = _named(names[each.source]), _named(names[each.target])
+        from_s, until_s = edges_s[each.interval : each.interval + 2]
+        error_s = each.clock_error_s(history.at(until_s - 1), source, target)
+        median_s, p85_s, p95_s = (round(at - (error_s or 0), 1) for at in (each.median_s, each.p85_s, each.p95_s))
+        covered = (coverage[camera_of[place]][each.interval] for place in (each.source, each.target))
+        rows.append(
+            TravelTime(
+                *(from_s, until_s, source, source_line, target, target_line, each.vehicles, median_s, p85_s, p95_s),
+                reliability=round(p95_s / median_s, 2) if median_s > 0 else None,
+                stoppers=each.stoppers,
+                verified=error_s is not None,
+                coverage=min((part for part in map(share, covered) if part is not None), default=None),
+            )
+        )
+    yield from sorted(rows, key=lambda row: (row.target, row.target_line, row.source, row.source_line, row.from_s))
+
+
+def _named(place: Label) -> tuple[str, str]:
+    return (place.camera, place.name) if place.sort is Sort.LINE else (place.name, "")
+
+
+def _cameras_of(ledger: Ledger) -> Indices:
+    """For each label, that of its camera if it is a line, and otherwise itself."""
+    cameras = ledger.named(Sort.CAMERA)
+    return np.array(
+        [cameras.get(label.camera, 0) if label.sort is Sort.LINE else at for at, label in enumerate(ledger.labels)]
+    )
+
+
+def _places(books: Books, name: str | None) -> Mask:
+    """For each label, whether it is meant."""
+    labels = books.ledger.labels
+    if name is None:
+        return np.isin(_cameras_of(books.ledger), books.cameras)
+    places = {f"{label.camera}/{label.name}": at for at, label in enumerate(labels) if label.sort is Sort.LINE}
+    if name not in (places := places | books.ledger.named(Sort.CAMERA)):
+        raise unknown_name("camera or CAMERA/LINE", name, places)
+    return np.arange(len(labels)) == places[name]

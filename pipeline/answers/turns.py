@@ -1,0 +1,57 @@
+"""Turning counts, from arm to arm, at the cameras that have arms."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from sqlalchemy import Connection
+
+from pipeline.answers.books import Books
+from pipeline.answers.ledger import Label, Sort
+from pipeline.answers.markings import BLANK, stored_markings
+from pipeline.answers.question import Question
+from pipeline.answers.series import Series, Way, by_camera, classes_in
+from pipeline.answers.tally import Kind
+from pipeline.answers.volumes import peak_minutes_s
+from pipeline.site.markings import UNASSIGNED
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """The fields that it shares with a `Count` mean the same."""
+
+    from_s: float
+    until_s: float
+    camera: str
+    from_arm: str
+    to_arm: str
+    """The same arm for a U-turn, and "unassigned" where the path doesn't reach one."""
+    vehicle_class: str | None
+    vehicles: int | None
+    coverage: float | None
+    in_peak_hour: bool
+
+
+def turns(store: Connection, question: Question, *, by_class: bool = True) -> Iterator[Turn]:
+    """Every pair of arms in every interval, and the unassigned where there are any."""
+    books, markings = Books.open(store, question), stored_markings(store)
+    ledger = books.ledger
+    had_arms = {label.camera for label in ledger.labels if label.sort is Sort.ARM}
+    cameras = [camera for camera in books.cameras if ledger.name(camera) in had_arms | markings.keys()]
+    ever = by_camera(books.ever(Kind.PASSES, cameras))
+
+    def way_of(from_arm: int, to_arm: int, _: int) -> Way:
+        return ledger.name(from_arm) or UNASSIGNED, ledger.name(to_arm) or UNASSIGNED
+
+    for edges in books.windows(len(cameras)) if cameras else []:
+        tallies, peaks_s = by_camera(books.read(Kind.TURNS, edges, cameras)), peak_minutes_s(books, cameras, edges)
+        for camera, coverage in zip(cameras, books.coverage(cameras, edges), strict=True):
+            name, series = ledger.name(camera), Series(books, edges, by_class)
+            series.add(tallies[camera], way_of)
+            arms = {arm: ledger.find(Label(Sort.ARM, arm, name)) or 0 for arm in markings.get(name, BLANK).arms}
+            expected = {
+                way: books.coverage_since_drawn(camera, [arms[arm] for arm in way], edges, coverage)
+                for way in product(arms, arms)
+            }
+            for from_s, until_s, way, sort, shown in series.cells(expected, classes_in(books, ever[camera]), coverage):
+                yield Turn(from_s, until_s, name, *way, sort, *shown, {from_s, until_s - 60} <= peaks_s[name])

@@ -12,7 +12,6 @@ from pipeline.answers.ledger import Sort
 from pipeline.answers.markings import stored_zones
 from pipeline.answers.question import Question
 from pipeline.answers.tally import Kind, Tally
-from pipeline.store.totals import Span
 from topology.arrays import Floats, Indices
 
 
@@ -56,11 +55,11 @@ def flows(store: Connection, question: Question, *, zones: bool = True) -> Itera
         intervals, origins, destinations = np.unravel_index(cells, (*shape, len(names)))
         least = np.fmin(coverage[origins, intervals], coverage[destinations, intervals])
         columns = (intervals, origins, destinations, np.bincount(which, trips.counts).astype(int), least)
-        spans_s: list[Span] = list(pairwise((edges * 60.0).tolist()))
+        spans_s = list(pairwise((edges * 60.0).tolist()))
         for interval, origin, destination, vehicles, covered in zip(*(each.tolist() for each in columns), strict=True):
             if vehicles > 0:
-                rate = rates[interval][origin]
-                yield Flow(*spans_s[interval], names[origin], names[destination], vehicles, rate, share(covered))
+                (from_s, until_s), rate = spans_s[interval], rates[interval][origin]
+                yield Flow(from_s, until_s, names[origin], names[destination], vehicles, rate, share(covered))
 
 
 def _by_place(tally: Tally, places: Indices, shape: tuple[int, int]) -> Floats:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from pipeline.answers.markings import adopt_site_file
 from pipeline.reports.annotated import annotate, remove_annotated
 from pipeline.reports.summary import print_speed, print_summary
 from pipeline.reports.timelines import print_timelines
@@ -41,6 +42,7 @@ def run_recordings(survey: Survey, folder: Path, setup: Setup, *, annotated: boo
 def adopt(store: Connection, folder: Path, survey: Survey) -> None:
     cameras = {each.stretch.camera for each in stored_stretches(store)}
     reconcile(store, folder, survey.stretches)
+    adopt_site_file(store, survey.markings, survey.zones)
     if not is_final(store, survey.hints):
         # Their journey numbers are about to go out of date.
         remove_annotated(folder, cameras)

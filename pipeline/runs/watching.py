@@ -2,11 +2,13 @@
 
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import Connection
 
+from pipeline.answers.totals import forget_totals, update_totals
 from pipeline.console import progress_bars
 from pipeline.crew.working import working
 from pipeline.runs.matching import new_matcher
@@ -18,6 +20,8 @@ from workers.camera.messages import Bookmark, Effort, Finished, Message
 from workers.errors import InputError
 from workers.rig import Setup
 
+TALLY_EVERY_S = 5.0
+
 
 def watch(store: Connection, setup: Setup, hints: list[Hint], *, quiet: bool = False) -> Effort:
     """Finish every stored stretch. After Ctrl-C, the workers' last bookmarks are stored before it is raised."""
@@ -26,6 +30,8 @@ def watch(store: Connection, setup: Setup, hints: list[Hint], *, quiet: bool = F
     if not jobs:
         return Effort()
     forget_links(store)
+    forget_totals(store)
+    tally_at = time.monotonic() + TALLY_EVERY_S
     total_s = sum(each.stretch.duration_s for each in stored)
     earlier_s, effort, unreachable = total_s - sum(job.left_s for job in jobs), Effort(), []
     matcher, sightings, links = new_matcher(store, hints), log.count_sightings(store), 0
@@ -35,6 +41,9 @@ def watch(store: Connection, setup: Setup, hints: list[Hint], *, quiet: bool = F
             for entries in batches:
                 records = _store(store, entries)
                 add_links(store, found := matcher.consume(records))
+                if time.monotonic() > tally_at:
+                    update_totals(store)
+                    tally_at = time.monotonic() + TALLY_EVERY_S
                 store.commit()
                 effort = sum((message for _, message in entries if isinstance(message, Effort)), effort)
                 unreachable += [message for _, message in entries if isinstance(message, OSError)]

@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from pipeline.site.markings import Markings, Zones
 from topology.hints import Hint, KnownRoute, Place
 from topology.travel_time import MAX_TRAVEL_S
 from workers.errors import InputError
@@ -34,7 +35,7 @@ class _Section(BaseModel):
         return {name: value for name, value in fields.items() if value != ""} if isinstance(fields, dict) else fields
 
 
-class Camera(_Section):
+class Camera(_Section, Markings):
     source: str
     start: Annotated[datetime, BeforeValidator(_with_time_of_day), Field(gt=datetime(1971, 1, 1))] | None = None  # noqa: DTZ001
     location: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] | None = None
@@ -51,6 +52,7 @@ class Site(_Section):
     timezone: ZoneInfo = ZoneInfo("UTC")
     cameras: dict[Annotated[str, Field(min_length=1, max_length=200)], Camera] = Field(min_length=1)
     links: list[KnownLink] = []
+    zones: Zones = {}
     detector: str | None = None
     descriptor: str | None = None
     store: str | None = None
@@ -62,7 +64,14 @@ class Site(_Section):
                 raise ValueError(f"a link names the camera {unknown[0]!r}, which is not under `cameras`")
             if not 0 <= link.seconds[0] < link.seconds[1] <= MAX_TRAVEL_S:
                 raise ValueError(f"a link's `seconds` must be [least, most], between 0 and {MAX_TRAVEL_S:.0f}")
+        if unknown := [name for cameras in self.zones.values() for name in cameras if name not in self.cameras]:
+            raise ValueError(f"a zone names the camera {unknown[0]!r}, which is not under `cameras`")
         return self
+
+    def markings(self) -> dict[str, Markings]:
+        return {
+            name: Markings(lines=each.lines, arms=each.arms, ignore=each.ignore) for name, each in self.cameras.items()
+        }
 
     def hints(self) -> list[Hint]:
         places = [Place(name, *each.location, each.bearing) for name, each in self.cameras.items() if each.location]

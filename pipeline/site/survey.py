@@ -2,13 +2,14 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from pipeline.site.file import SITE_SUFFIXES, read_site
 from pipeline.site.grouping import group_cameras
+from pipeline.site.markings import Markings
 from pipeline.site.recordings import Recording, find_recordings
 from pipeline.site.slices import cut, parse_moment
 from pipeline.site.timeline import Clock, Timeline, lay_out
@@ -31,6 +32,8 @@ class Survey:
     detector: Path | str | None = None
     descriptor: Path | None = None
     """Other people's networks, as `Weights` takes them."""
+    markings: dict[str, Markings] = field(default_factory=dict)
+    zones: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def stretches(self) -> list[Stretch]:
@@ -85,7 +88,7 @@ def _from_site(path: Path, zone: ZoneInfo | None) -> Survey:
     if site.detector and not _is_hub_name(site.detector, path.parent):
         detector = _model_path(path, site.detector)
     descriptor = _model_path(path, site.descriptor) if site.descriptor else None
-    return Survey(zone, timelines, site.hints(), notes, detector, descriptor)
+    return Survey(zone, timelines, site.hints(), notes, detector, descriptor, site.markings(), site.zones)
 
 
 def _is_hub_name(text: str, folder: Path) -> bool:

@@ -12,10 +12,12 @@ POSES = ("front", "rear", "left", "right")
 MAX_EMBEDDING_LENGTH = 16_384
 LATEST_S = 1e11
 """In the year 5138. It catches times that were given in milliseconds."""
+MAX_HEARTBEAT_S = 31 * 86_400
 _FINITE_HIGH_BYTES = bytes(byte for byte in range(256) if byte & 0x7C != 0x7C)
 """A float16 is finite unless every bit of its exponent is set."""
 
-Name = Annotated[str, Meta(min_length=1, max_length=500)]
+Name = Annotated[str, Meta(min_length=1, max_length=500, pattern=r"^[^\x00]*$")]
+"""PostgreSQL can index no longer text, and stores no NUL."""
 UnixSeconds = Annotated[float, Meta(ge=0, le=LATEST_S)]
 Pair = tuple[Annotated[float, Meta(ge=-1, le=2)], Annotated[float, Meta(ge=-1, le=2)]]
 """Fractions of the frame's width and height. A track may stray a little outside it."""
@@ -45,8 +47,8 @@ class Sighting(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, 
     def __post_init__(self) -> None:
         if self.end < self.start:
             raise ValueError(f"`end` ({self.end}) is before `start` ({self.start})")
-        if "\0" in f"{self.id}{self.camera}{self.vehicle_class}":
-            raise ValueError("`id`, `camera` and `class` can't hold the character NUL")
+        if any(each is not None and len(each) != len(self.path or ()) for each in (self.path_s, self.box_sizes)):
+            raise ValueError("`path_s` and `box_sizes` need one entry for each point of `path`")
         if self.embedding and not self.model:
             raise ValueError("an `embedding` needs a `model` that names its space")
         if self.embedding and (len(self.embedding) % 2 or self.embedding[1::2].translate(None, _FINITE_HIGH_BYTES)):
@@ -65,11 +67,15 @@ class Sighting(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, 
 class Heartbeat(Struct, frozen=True):
     """The camera was watched for this span, so a lack of sightings in it means an empty road."""
 
-    camera: str
-    watched_from: float
-    watched_until: float
-    frames_skipped: int = 0
+    camera: Name
+    watched_from: UnixSeconds
+    watched_until: UnixSeconds
+    frames_skipped: Annotated[int, Meta(ge=0, lt=2**31)] = 0
     """Frames that tracking needed and didn't get."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.watched_until - self.watched_from <= MAX_HEARTBEAT_S:
+            raise ValueError("`watched_until` must be after `watched_from`, by at most 31 days")
 
 
 Record = Sighting | Heartbeat

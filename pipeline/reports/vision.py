@@ -9,6 +9,7 @@ import numpy as np
 
 from pipeline.console import progress_bars, say
 from pipeline.pictures import read_picture
+from pipeline.site.addresses import address
 from pipeline.site.slices import cut
 from workers.boxes import sizes
 from workers.camera.feed import follow
@@ -19,7 +20,7 @@ from workers.engines.engine import WHOLE_FRAME, Engine
 from workers.errors import InputError
 from workers.rig import Setup, start
 from workers.sources.reader import Reader
-from workers.sources.stream import StreamReader
+from workers.sources.stream import BROKE_OFF, TOO_SLOW, StreamReader, shown
 from workers.sources.stretch import Stretch, StretchReader
 
 
@@ -86,4 +87,12 @@ def _reader(source: str, seconds: float | None) -> tuple[Reader, float]:
         return StretchReader(stretch), stretch.duration_s
     if not seconds:
         raise InputError("A stream has no end. Say with --seconds how long to follow it.")
-    return StreamReader(url=source, duration_s=seconds), seconds
+    url, came = address(source), False
+
+    def on_break(reason: str) -> None:
+        nonlocal came
+        if not (came := came or reason in (BROKE_OFF, TOO_SLOW)):
+            raise InputError(f"{shown(url)}: {reason}")
+        say(f"{shown(url)}: {reason} Reconnecting.")
+
+    return StreamReader(url=url, duration_s=seconds, on_break=on_break), seconds

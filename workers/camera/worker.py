@@ -13,9 +13,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from topology.sighting import Heartbeat
+from workers.camera.describing import sightings_of
 from workers.camera.feed import Feed
 from workers.camera.messages import Bookmark, Effort, Finished, Job, Message, Notice
-from workers.camera.passes import Pass, is_a_pass, sighting_of
+from workers.camera.passes import Pass
 from workers.camera.watch import Watch
 from workers.rig import Rig
 from workers.snapshots import restore, snapshot
@@ -134,10 +135,6 @@ class CameraWorker:
         opened.tally(opened.job.stretch.duration_s)
 
     def _publish_sightings(self, opened: _OpenJob, ended: list[Pass]) -> None:
-        if not (passes := [each for each in ended if is_a_pass(each.track)]):
-            return
-        engine, stretch = self._rig.engine, opened.job.stretch
-        described, first = engine.describe([crop.picture for each in passes for crop in each.crops]), 0
-        for passed in passes:
-            own, first = described[first : first + len(passed.crops)], first + len(passed.crops)
-            opened.publish(sighting_of(passed, own, stretch.camera, stretch.start_s, engine))
+        stretch = opened.job.stretch
+        for sighting in sightings_of(ended, stretch.camera, stretch.start_s, self._rig.engine):
+            opened.publish(sighting)

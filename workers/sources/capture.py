@@ -10,6 +10,8 @@ ASSUMED_FPS, MAX_FPS = 25.0, 480.0
 
 # FFmpeg would print a line for every damaged block. We report the damage once, in the summary.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+# OpenCV would open one source at a time, so a dead camera's time-outs would hold up every other.
+os.environ.setdefault("OPENCV_FFMPEG_IS_THREAD_SAFE", "1")
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 

@@ -2,24 +2,35 @@
 
 import math
 import re
+import threading
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field
 
 import cv2
 
 from workers.errors import InputError, UnavailableError
 from workers.sources.capture import Capture, open_packets, open_pictures, period_s
+from workers.sources.live_clock import Arrival, LiveClock
 from workers.sources.reader import Grabbed, Reader
 from workers.sources.video import FrameClock
 
-SCHEMES = ("rtsp", "rtsps")
-TIME_OUTS = (cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 10_000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 5000)
-FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 30.0
+OPEN_WITHIN_S = 10
+READ_WITHIN_S = {"rtsp": 5, "rtsps": 5, "http": 20, "https": 20}
+"""By scheme. HLS is silent for a whole segment at a time."""
+FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 15.0
 PROVEN_S = 10.0
 """A connection that has lasted this long was sound, and so was its decoder."""
 MAX_HARDWARE_FAILURES = 3
 """In a row. One may be the network's fault."""
+BEHIND_S, CATCH_UP_WITHIN_S = 1.0, 5.0
+"""A backlog that can't be worked off in that time is dropped with its connection."""
+CLOCK_STEP_S = 2.0
+
+NO_VIDEO = "It gives no video. `crosscam check` says why."
+BROKE_OFF = "It broke off."
+TOO_SLOW = "This machine can't decode it as fast as it comes."
+RECORDING = "It is a recording, and not live. Download it, and give the file."
 
 
 def shown(url: str) -> str:
@@ -29,45 +40,100 @@ def shown(url: str) -> str:
     return f"{scheme}://{host[1]}{host[2] or ''}" if host else f"the {scheme} stream"
 
 
+def read_within_s(url: str) -> int:
+    if (scheme := url.partition("://")[0]) not in READ_WITHIN_S:
+        raise InputError("A stream's address must begin with rtsp://, rtsps://, http:// or https://.")
+    return READ_WITHIN_S[scheme]
+
+
+def open_stream(url: str, threads: int = 1, *, packets: bool = False) -> cv2.VideoCapture:
+    limits_s = {cv2.CAP_PROP_OPEN_TIMEOUT_MSEC: OPEN_WITHIN_S, cv2.CAP_PROP_READ_TIMEOUT_MSEC: read_within_s(url)}
+    options = [each for name, limit_s in limits_s.items() for each in (name, 1000 * limit_s)]
+    return open_packets(url, options) if packets else open_pictures(url, threads, options)
+
+
+def is_recording(url: str, capture: cv2.VideoCapture) -> bool:
+    """Read again at each reconnection, it would give the same vehicles for ever."""
+    return url.startswith("http") and capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0
+
+
 @dataclass(kw_only=True, slots=True)
 class StreamReader(Reader):
-    """Times count from the first frame. The camera's stamps pace them within a connection, and our clock between."""
+    """Times count from the first frame, on this machine's clock."""
 
     url: str
+    on_break: Callable[[str], None]
+    """Told why, whenever a connection has ended or failed. It may raise, to give up."""
     duration_s: float = math.inf
+    stopping: threading.Event = field(default_factory=threading.Event)
+    saturated: Callable[[], bool] = bool
+    """Whether this process has no time to spare."""
+    origin_s: float = 0.0
+    """The Unix time of the first frame."""
+    _began: float | None = None
+    _behind_since: float | None = None
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether newer frames are piling up behind the last one."""
+        return self._behind_since is not None
+
+    @property
+    def elapsed_s(self) -> float:
+        return 0.0 if self._began is None else time.monotonic() - self._began
+
+    @property
+    def clock_was_set(self) -> bool:
+        """Then `origin_s` no longer holds. A machine that has slept counts too."""
+        return abs(self.origin_s + self.elapsed_s - time.time()) > CLOCK_STEP_S
 
     def _grabs(self) -> Iterator[Grabbed]:
-        if self.url.partition("://")[0] not in SCHEMES:
-            raise InputError(f"{shown(self.url)} can't be read. Give a file, or an address that begins rtsp://.")
-        began, pause_s, failures = None, FIRST_PAUSE_S, 0
-        while began is None or time.monotonic() - began < self.duration_s:
-            capture, connected, offset_s = self._connect(), time.monotonic(), None
-            clock = FrameClock(period_s(capture))
+        pause_s, failures = FIRST_PAUSE_S, 0
+        while not self._is_over():
+            source, connected = open_stream(self.url, self.threads, packets=bool(self.hardware)), time.monotonic()
             try:
-                while capture.grab():
-                    stamp_s = clock.time_of(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
-                    began = began or time.monotonic()
-                    if offset_s is None:
-                        offset_s = max(time.monotonic() - began, self.until_s) - stamp_s
-                    if offset_s + stamp_s >= self.duration_s:
-                        return
-                    yield Grabbed(capture, round(offset_s + stamp_s, 3), clock.period_s)
+                reason = yield from self._connection(source)
             except UnavailableError as error:
-                failures = 1 if offset_s is not None and time.monotonic() - connected > PROVEN_S else failures + 1
-                if began is None or failures >= MAX_HARDWARE_FAILURES:
+                reason, failures = BROKE_OFF, 1 if time.monotonic() - connected > PROVEN_S else failures + 1
+                if self._began is None or failures >= MAX_HARDWARE_FAILURES:
                     self.hardware = None
                     self._tell_refusal(shown(self.url), str(error))
                     continue
-            if began is None:
-                raise InputError(f"{shown(self.url)} gives no video. Check the address, the password and the network.")
-            if offset_s is not None:
-                self.on_notice(f"{shown(self.url)} broke off at {self.until_s:.0f} s. Reconnecting.")
+            finally:
+                source.release()
+            if self._is_over():
+                return
+            self.on_break(reason)
             pause_s = FIRST_PAUSE_S if time.monotonic() - connected > PROVEN_S else pause_s
-            time.sleep(max(0, min(pause_s, began + self.duration_s - time.monotonic())))
+            self.stopping.wait(min(pause_s, self.duration_s - self.elapsed_s))
             pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
 
-    def _connect(self) -> Capture:
-        if not self.hardware:
-            return open_pictures(self.url, self.threads, TIME_OUTS)
-        source = open_packets(self.url, TIME_OUTS)
-        return self.hardware(source) if source.isOpened() else source
+    def _connection(self, source: cv2.VideoCapture) -> Generator[Grabbed, None, str]:
+        """Returns why it ended."""
+        if not source.isOpened():
+            return NO_VIDEO
+        if is_recording(self.url, source):
+            return RECORDING
+        capture: Capture = self.hardware(source) if self.hardware else source
+        stamps, clock, time_s = FrameClock(period_s(capture)), LiveClock(period_s(capture)), self.until_s - 0.001
+        self._behind_since, reason = None, NO_VIDEO
+        while not self._is_over() and (waited_s := self._grab(capture)) is not None:
+            if self._began is None:
+                self._began, self.origin_s = time.monotonic(), time.time()
+            arrival = Arrival(stamps.time_of(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000), self.elapsed_s)
+            time_s = max(round(clock.time_of(arrival, waited_s, saturated=self.saturated()), 3), time_s + 0.001)
+            behind = arrival.at_s - time_s > BEHIND_S + clock.burst_s
+            self._behind_since, reason = (self._behind_since or arrival.at_s) if behind else None, BROKE_OFF
+            if self._behind_since and arrival.at_s - self._behind_since > CATCH_UP_WITHIN_S:
+                return TOO_SLOW
+            yield Grabbed(capture, round(time_s, 3), clock.period_s * clock.rate)
+        return reason
+
+    def _grab(self, capture: Capture) -> float | None:
+        """How long it stood idle for the frame, or None if none came. After a time-out, FFmpeg gives stale ones."""
+        began, began_working = time.monotonic(), time.thread_time()
+        grabbed, took_s = capture.grab(), time.monotonic() - began
+        return took_s - (time.thread_time() - began_working) if grabbed and took_s < read_within_s(self.url) else None
+
+    def _is_over(self) -> bool:
+        return self.stopping.is_set() or self.elapsed_s >= self.duration_s

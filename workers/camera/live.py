@@ -1,0 +1,173 @@
+"""One live camera. Its own thread decodes every frame, and waits its turn for an examiner for those that are due.
+
+A camera that has waited so long that it is behind skips frames until it has caught up, so the delay stays bounded.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from topology.sighting import Record
+from workers.camera import schedule
+from workers.camera.describing import sightings_of
+from workers.camera.figures import Figures, Tally
+from workers.camera.ledger import Ledger
+from workers.camera.messages import Notice
+from workers.camera.passes import Pass
+from workers.camera.status import State, Status, displayable, shrunk
+from workers.camera.tracker import MIN_SCORE, STANDING_PATIENCE_S
+from workers.camera.view import View
+from workers.camera.watch import Watch
+from workers.rig import Rig
+from workers.sources.reader import MIN_GAP_S, TimedFrame
+from workers.sources.stream import TOO_SLOW, StreamReader
+
+LOOK_EVERY_S, PICTURE_EVERY_S = 0.9, 60.0
+OVERLOADED_SHARE, LOAD_MEMORY_FRAMES = 0.1, 40
+"""Of the frames that were due, about the last so many."""
+DETAILS = {
+    State.OVERLOADED: "Its worker can't keep up, and examines fewer frames. Add cores or workers.",
+    State.FROZEN: "It repeats one picture.",
+    State.MOVED: "It is panned or zoomed away from its usual view, or blocked.",
+}
+
+Report = Record | Status | Notice | Figures
+
+
+@dataclass(frozen=True, slots=True)
+class Desk:
+    """What all the cameras of one process share."""
+
+    rig: Rig
+    examiners: Executor
+    tally: Tally
+    publish: Callable[[Report], None]
+    saturated: Callable[[], bool]
+    with_samples: bool = False
+
+
+class LiveCamera:
+    def __init__(self, name: str, url: str, desk: Desk) -> None:
+        self.name, self.url, self.stopping = name, url, threading.Event()
+        self.status: Status | None = None
+        self.alive_at = time.monotonic()
+        self._desk, self._ledger = desk, Ledger(name)
+
+    def run(self) -> None:
+        """Until `stopping` is set. It begins afresh if the machine's clock is set."""
+        while not self.stopping.is_set():
+            self._begin()
+            while (timed := self._read()) and not self._reader.clock_was_set:
+                self._take(timed)
+            self._break_off(for_good=True)
+
+    def _begin(self) -> None:
+        self._watch, self._view = Watch(), View()
+        self._examined_s, self._look_at_s, self._picture_at_s, self._skipped_share = 0.0, 0.0, 0.0, 0.0
+        self._reader = StreamReader(
+            url=self.url,
+            hardware=self._desk.rig.hardware,
+            stopping=self.stopping,
+            saturated=self._desk.saturated,
+            on_break=self._on_break,
+            on_notice=lambda text: self._desk.publish(Notice(text)),
+        )
+
+    def _read(self) -> TimedFrame | None:
+        decoded = self._reader.frames_decoded
+        with self._desk.tally.timing("decode", time.thread_time):
+            timed = self._reader.read(self._watch.due_s)
+        self._desk.tally.count(self.name, "frames_decoded", self._reader.frames_decoded - decoded)
+        self.alive_at = time.monotonic()
+        return timed
+
+    def _take(self, timed: TimedFrame) -> None:
+        self._watch.due_s = timed.time_s + schedule.wait_s(self._watch.tracker.tracks, timed.time_s)
+        self._skipped_share += (self._reader.is_behind - self._skipped_share) / LOAD_MEMORY_FRAMES
+        if self._reader.is_behind:
+            self._ledger.frames_skipped += 1
+            self._desk.tally.count(self.name, "frames_skipped")
+            return
+        if timed.time_s - self._examined_s > MIN_GAP_S:
+            self._break_off(for_good=False)
+        self._examined_s = timed.time_s
+        self._desk.examiners.submit(self._examine, timed, self._desk.tally.join_queue()).result()
+        self._publish(self._ledger.due())
+
+    def _examine(self, timed: TimedFrame, leave_queue: Callable[[], None]) -> None:
+        leave_queue()
+        if timed.time_s >= self._look_at_s:
+            self._look(timed)
+        if self._view.state is State.MOVED:
+            return
+        with self._desk.tally.timing("detect"):
+            ended = self._watch.see(timed, self._desk.rig.engine)
+        self._desk.tally.count(self.name, "frames_examined")
+        self._describe(ended)
+
+    def _look(self, timed: TimedFrame) -> None:
+        engine, view = self._desk.rig.engine, self._view
+        frame, self._look_at_s = engine.load(timed.picture), timed.time_s + LOOK_EVERY_S
+        view.look(small := shrunk(engine, frame, timed.aspect), timed.time_s)
+        if not view.in_doubt:
+            self._ledger.vouch(self._reader.origin_s + timed.time_s)
+        elif view.state is not State.WATCHING:
+            self._publish(self._ledger.break_off())
+            self._end_tracks()
+
+        # It takes more to be called overloaded than to stay so.
+        was_overloaded = self.status is not None and self.status.state is State.OVERLOADED
+        overloaded = self._skipped_share > OVERLOADED_SHARE / (4 if was_overloaded else 1)
+        state = State.OVERLOADED if overloaded and view.state is State.WATCHING else view.state
+        if self._enter(state, DETAILS.get(state)) or timed.time_s >= self._picture_at_s:
+            self._picture_at_s, found = timed.time_s + PICTURE_EVERY_S, engine.detect(frame, MIN_SCORE)
+            boxes = [tuple(box) for box in np.round(found.boxes[found.scores >= 0.5], 4).tolist()]
+            self.report(picture=displayable(small, found.boxes), boxes=boxes)
+
+    def _describe(self, ended: list[Pass]) -> None:
+        desk, began = self._desk, time.monotonic()
+        found = sightings_of(ended, self.name, self._reader.origin_s, desk.rig.engine, with_samples=desk.with_samples)
+        if found:
+            desk.tally.note_batch(len(found), time.monotonic() - began)
+            self._ledger.hold(found)
+
+    def _end_tracks(self) -> None:
+        """On an examiner's thread."""
+        self._describe(self._watch.finish())
+        self._publish(self._ledger.due())
+        self._desk.tally.count(self.name, "sightings_discarded", self._ledger.discard())
+
+    def _break_off(self, *, for_good: bool) -> None:
+        """Tracks outlive a short break, so that a queue isn't counted again after it."""
+        if self._examined_s and not self._view.in_doubt:
+            self._ledger.vouch(self._reader.origin_s + self._examined_s)
+        self._publish(self._ledger.break_off())
+        if for_good:
+            self._desk.examiners.submit(self._end_tracks).result()
+
+    def _on_break(self, reason: str) -> None:
+        self.alive_at, self._look_at_s = time.monotonic(), 0.0
+        self._break_off(for_good=self._reader.elapsed_s - self._examined_s > STANDING_PATIENCE_S)
+        self._desk.tally.count(self.name, "reconnections")
+        if self._enter(State.OVERLOADED if reason == TOO_SLOW else State.DOWN, reason):
+            self.report()
+
+    def _enter(self, state: State, detail: str | None) -> bool:
+        """Whether that is news."""
+        old, now_s = self.status, round(time.time(), 3)
+        since_s = old.since if old and old.state is state else now_s
+        self.status = Status(camera=self.name, state=state, since=since_s, at=now_s, detail=detail)
+        return not old or (old.state, old.detail) != (state, detail)
+
+    def report(self, **extras: object) -> None:
+        if self.status:
+            self._desk.publish(msgspec.structs.replace(self.status, at=round(time.time(), 3), **extras))
+
+    def _publish(self, records: list[Record]) -> None:
+        for record in records:
+            self._desk.publish(record)

@@ -8,7 +8,7 @@ demo: .venv/installed-base
 	$(BIN)/crosscam demo
 
 test: .venv/installed-$(EXTRAS)
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses auto --dist loadgroup
 
 lint: .venv/installed-dev,train
 	$(BIN)/ruff check .

@@ -14,6 +14,9 @@ class Bus(Generic[Entry]):
         self._changed = threading.Condition()
         self._closed = False
 
+    def __len__(self) -> int:
+        return len(self._entries)
+
     def publish(self, entry: Entry) -> None:
         """Waits while the bus is full. Once it is closed, nobody is left to read, so this raises."""
         with self._changed:

@@ -16,8 +16,11 @@ from pipeline.simulator import high_street
 from pipeline.simulator.film import Film, Town
 from pipeline.simulator.viewpoint import Light
 from pipeline.store.database import open_store
+from tests.broker import KafkaServer
 from tests.rtsp import RtspServer
+from tests.services import Service
 from tests.videos import write_video
+from tests.webcams import Webcams
 from workers.engines.plans import Compiler
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -77,6 +80,29 @@ def postgres():
     server.remove()
 
 
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    need(os.environ.get("KAFKA_LIBS") and shutil.which("java"), "KAFKA_LIBS doesn't name the folder of Kafka's jars")
+    (server := KafkaServer(tmp_path_factory.mktemp("kafka"))).start()
+    yield server
+    server.kill()
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts a long-running command. Its log is shown if the test fails."""
+    started = []
+
+    def start_one(*arguments, **options):
+        started.append(Service(tmp_path, *arguments, **options))
+        return started[-1]
+
+    yield start_one
+    for service in started:
+        service.kill()
+        print(service.process.args, service.log, sep="\n")
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def any_store(request, tmp_path):
     place = tmp_path / "run" if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
@@ -131,6 +157,12 @@ def footage(tmp_path_factory):
                 for part in range(3):
                     write_video(folder / "cut" / camera / f"part{part + 1}.avi", frames[200 * part :][:200])
     return folder
+
+
+@pytest.fixture
+def webcams(footage):
+    with closing(Webcams(footage / "whole")) as cameras:
+        yield cameras
 
 
 @pytest.fixture

@@ -49,6 +49,8 @@ class Knowledge:
     """How far each camera's clock is ahead."""
     silent: list[str] = field(default_factory=list)
     """The cameras that seemed to be down when links were last counted."""
+    cohort_from_s: float | None = None
+    """No sighting in the appearance's cohort is older. Another run's counts as new when this one begins."""
 
     @classmethod
     def for_the_likes_of(cls, sighting: Sighting) -> "Knowledge":
@@ -56,6 +58,7 @@ class Knowledge:
         return cls(UsualLooks(np.zeros((0, length), np.float32)), Appearance.unlearned(length))
 
     def take_in(self, sightings: list[Sighting], elapsed_s: float, without: list[Part]) -> Window:
+        self.cohort_from_s = self.cohort_from_s or sightings[0].end
         entries, exits, views = self.gates.used_by(sightings, directed=Part.PGST not in without)
         self.offsets_s, embeddings = padded(self.offsets_s, len(self.gates.cameras)), embeddings_of(sightings)
         self.usual.add(embeddings, exits, len(self.gates), elapsed_s)
@@ -121,8 +124,14 @@ class Knowledge:
         means = self.usual.means()
         examples = window.examples(means)
         if examples.weights.sum() >= min(self.appearance.links, ENOUGH_LINKS) / 2:
-            self.appearance = learn_appearance(examples)
+            self.appearance, self.cohort_from_s = learn_appearance(examples), float(window.ends_s.min())
             window.look_again(self.appearance, means)
+
+    def forget_looks(self, before_s: float) -> None:
+        """The next review then learns the appearance afresh."""
+        if self.cohort_from_s is not None and self.cohort_from_s < before_s:
+            cohort = np.zeros_like(self.appearance.cohort[:1])
+            self.appearance, self.cohort_from_s = replace(self.appearance, cohort=cohort, links=0.0), None
 
     def find_routes(self, window: Window, hints: list[Hint], budget: int, *, thorough: bool = False) -> bool:
         """Whether it found any."""

@@ -70,6 +70,13 @@ class Linker:
         self._learn(self.window, method, last=last)
         return self._decide(self.window, np.inf if last else now_s - method.delay_s, elapsed_s, method)
 
+    def forget_looks(self, before_s: float) -> None:
+        """The window goes at half that age, so that a cohort which is drawn from it has time to serve."""
+        halfway_s = max(before_s, (before_s + self.now_s) / 2)
+        if self.window and len(old := np.flatnonzero(self.window.ends_s < halfway_s)):
+            self._drop_first(self.window, int(old[-1]) + 1)
+        self.knowledge.forget_looks(before_s)
+
     def _admit(self, arrivals: list[Sighting], elapsed_s: float, method: Method) -> None:
         window, ids = self.knowledge.take_in(arrivals, elapsed_s, method.without), [each.id for each in arrivals]
         self.window = joined(self.window, window) if self.window else window
@@ -144,5 +151,8 @@ class Linker:
         in_lesson = (np.arange(len(ages_s)) >= len(ages_s) - lesson) & (ages_s < MAX_LESSON_S)
         kept = (ages_s < MAX_TRAVEL_S + method.delay_s) | in_lesson
         if count := int(kept.argmax()) if kept.any() else len(kept):
-            self.window, self.young = self.window.without_first(count), self.young and not self.knowledge.routes
-            del self.ids[:count], self.journeys[:count], self.steps[:count]
+            self._drop_first(self.window, count)
+
+    def _drop_first(self, window: Window, count: int) -> None:
+        self.window, self.young = window.without_first(count), self.young and not self.knowledge.routes
+        del self.ids[:count], self.journeys[:count], self.steps[:count]

@@ -68,7 +68,9 @@ class Matcher:
 
     def start_from(self, graph: Graph) -> "Matcher":
         """From another run's. The clocks may have moved since, so its links are no witnesses of them."""
-        return self._knowing({name: replace(known, routes=known.routes.untimed()) for name, known in graph.items()})
+        return self._knowing(
+            {name: replace(known, routes=known.routes.untimed(), cohort_from_s=None) for name, known in graph.items()}
+        )
 
     def second_pass(self) -> "Matcher":
         """A matcher that starts the log again, from what this one has learned."""
@@ -102,6 +104,12 @@ class Matcher:
         for now_s, next_s in zip(ticks_s, [*ticks_s[1:], np.inf], strict=True):
             links += self._tick(now_s, last=next_s > now_s + MAX_TRAVEL_S)
         return links
+
+    def forget_looks(self, before_s: float) -> None:
+        """Keep no embedding of a sighting that ended before then."""
+        self.waiting = {name: each for name, each in self.waiting.items() if each.end >= before_s}
+        for linker in self.spaces.values():
+            linker.forget_looks(before_s)
 
     def judge(self) -> Judge | None:
         return None if Part.PATH_LSTM in self.without else shipped_judge()

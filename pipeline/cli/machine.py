@@ -37,7 +37,7 @@ def bench(
     from pipeline.site.survey import plan_survey
 
     survey = plan_survey(sources, None)
-    print_capacity(survey.stretches, set_up(cores, weights, device, decoder, survey), seconds)
+    print_capacity(survey.stretches, set_up(cores, weights, device, decoder, survey.guests), seconds)
 
 
 @engine_app.command()

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from pipeline.cli import veri
-from pipeline.cli.options import Cores, DeviceOption, Out, StartingGraph, Weights, Zone
+from pipeline.cli.options import Cores, DeviceOption, StartingGraph, Weights, Zone
+from pipeline.cli.serve import Run
 from pipeline.console import say
 from topology.parts import Part
 from workers.devices import Device
@@ -20,7 +21,13 @@ app = typer.Typer()
 @app.command()
 def replay(
     sightings: Annotated[Path, typer.Argument(metavar="INPUT", help="Sightings as JSON lines, or a VeRi-776 folder.")],
-    out: Out,
+    out: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="The folder that holds everything about the run.")
+    ] = None,
+    to_kafka: Annotated[
+        Path | None,
+        typer.Option(metavar="SITE.yaml", dir_okay=False, help="Publish to that site's Kafka, and make no run."),
+    ] = None,
     live: Annotated[
         bool, typer.Option("--live", help="Make one pass in the file's order, as a live site would.")
     ] = False,
@@ -39,6 +46,17 @@ def replay(
     device: DeviceOption = Device.AUTO,
 ) -> None:
     """Find the journeys in a file of sightings, from crosscam or from any other detector, or in VeRi-776."""
+    if to_kafka:
+        if out or zone or graph or without or sightings.is_dir():
+            raise InputError("--to-kafka takes a file of sightings, and no other option than --speed.")
+        from pipeline.live.publishing import publish_replay
+        from pipeline.site.live import LiveSite
+
+        publish_replay(sightings, LiveSite.from_file(to_kafka), speed)
+        return
+    if not out:
+        raise InputError("Give --out a folder for the run.")
+
     from pipeline.cores import claim_cores
     from pipeline.runs.replay import Replay, replay
     from pipeline.store.graphs import starting_graph
@@ -57,7 +75,7 @@ def replay(
 
 @app.command()
 def graph(
-    folder: Annotated[Path, typer.Argument(metavar="RUN", help="The run's folder.")],
+    run: Run,
     to: Annotated[
         Path | None, typer.Option(metavar="FILE.svg", dir_okay=False, help="Draw it here, not in RUN/graph.svg.")
     ] = None,
@@ -68,12 +86,13 @@ def graph(
     """Print and draw the camera graph that a run has learned: routes, travel times and clocks."""
     from pipeline.reports import drawing, exports
     from pipeline.reports.graph import print_graph, print_json, read_network
+    from pipeline.store.database import open_store
     from pipeline.store.layout import DRAWING_FILE
 
     if to and (to.suffix.lower() != ".svg" or not to.parent.is_dir()):
         raise InputError(f"{to} can't hold the drawing. Give --to a name that ends in .svg, in a folder that exists.")
-    network = read_network(folder)
+    network = read_network(store := open_store(run))
     (print_json if as_json else print_graph)(network)
     if to or not as_json:
-        exports.save(to := to or folder / DRAWING_FILE, "utf-8", partial(drawing.draw, network))
+        exports.save(to := to or (store.folder or Path()) / DRAWING_FILE, "utf-8", partial(drawing.draw, network))
         say(f"Drew {to}")

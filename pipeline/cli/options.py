@@ -9,7 +9,7 @@ import typer
 from workers.devices import Decoder, Device
 
 if TYPE_CHECKING:
-    from pipeline.site.survey import Survey
+    from pipeline.site.survey import Guests
     from workers.rig import Rig, Setup
 
 
@@ -38,13 +38,12 @@ DecoderOption = Annotated[Decoder, typer.Option(help="`auto` takes NVDEC if it i
 
 
 def set_up(
-    cores: int | None, weights: Path | None, device: Device, decoder: Decoder, survey: "Survey | None" = None
+    cores: int | None, weights: Path | None, device: Device, decoder: Decoder, guests: "Guests" = (None, None)
 ) -> "Setup":
     from pipeline.cores import claim_cores
     from workers.engines import weights as files
     from workers.rig import Setup
 
-    guests = (survey.detector, survey.descriptor) if survey else (None, None)
     return Setup(claim_cores(cores), files.Weights(weights or files.SHIPPED_WEIGHTS, *guests), device, decoder)
 
 

@@ -9,7 +9,9 @@ from typing import Annotated
 import typer
 
 from pipeline.cli.options import Cores, DecoderOption, DeviceOption, Out, StartingGraph, Weights, Zone, set_up
+from pipeline.cli.serve import Host, Port
 from pipeline.console import say
+from pipeline.web.listen import LOOPBACK, PORT, Listen
 from workers.devices import Decoder, Device
 from workers.errors import InputError
 
@@ -40,7 +42,7 @@ def demo(
 @app.command()
 def run(
     sources: Annotated[
-        list[str], typer.Argument(metavar="SOURCE...", help="Videos, folders of them, or one site.yaml.")
+        list[str], typer.Argument(metavar="SOURCE...", help="Videos, folders of them, streams, or one site.yaml.")
     ],
     out: Out,
     from_time: Annotated[
@@ -50,14 +52,28 @@ def run(
     zone: Zone = None,
     graph: StartingGraph = None,
     annotate: Annotated[bool, typer.Option("--annotate", help="Also write videos that show each sighting.")] = False,
+    port: Port = PORT,
+    host: Host = LOOPBACK,
     cores: Cores = None,
     weights: Weights = None,
     device: DeviceOption = Device.AUTO,
     decoder: DecoderOption = Decoder.AUTO,
 ) -> None:
-    """Turn recordings into sightings and journeys. The same command resumes, and reuses what is stored."""
-    from pipeline.site.survey import plan_survey
+    """Turn recordings or live streams into journeys. The same command resumes, and reuses what is stored."""
+    from pipeline.site.live import live_site
+    from pipeline.site.survey import guests_of, plan_survey
 
+    if live := live_site(sources, zone):
+        if from_time or until_time or annotate:
+            raise InputError("--from, --until and --annotate are for recordings. Leave them out of a live run.")
+        listen = Listen.from_environment(host, port)
+
+        from pipeline.live.alone import run_alone
+        from pipeline.store.graphs import starting_graphs
+
+        setup = set_up(cores, weights, device, decoder, guests_of(live.site, live.path or Path()))
+        run_alone(live, out, setup, listen, starting_graphs(graph, out))
+        return
     survey = plan_survey(sources, zone).between(from_time, until_time)
 
     from pipeline.runs.recordings import run_recordings
@@ -66,7 +82,7 @@ def run(
     run_recordings(
         survey,
         out,
-        set_up(cores, weights, device, decoder, survey),
+        set_up(cores, weights, device, decoder, survey.guests),
         annotated=annotate,
         graph=starting_graph(graph, out),
     )

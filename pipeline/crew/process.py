@@ -1,16 +1,14 @@
 """One camera worker, in this process or in a child whose messages are relayed."""
 
 import multiprocessing
-import os
-import signal
 import threading
 import traceback
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 
-from pipeline.cores import claim_cores
+from pipeline.crew.child import settle_in
 from pipeline.crew.shares import Share
-from workers.camera.messages import Message, Started
+from workers.camera.messages import Started
 from workers.camera.worker import CameraWorker, Publish
 from workers.errors import InputError
 from workers.rig import start
@@ -63,32 +61,20 @@ def _receive(incoming: Connection, held: Connection, stopping: threading.Event) 
 
 
 def _serve(share: Share, outgoing: Connection, lifeline: Connection) -> None:
-    """It stops gently when the lifeline closes, and at once if its parent is killed."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    if share.gpu:
-        os.environ["CUDA_VISIBLE_DEVICES"] = share.gpu.uuid
-    claim_cores()
-    stopping, sending = threading.Event(), threading.Lock()
+    """It stops gently when the lifeline closes."""
+    send, stopping = settle_in(share.gpu, outgoing), threading.Event()
 
     def await_stop() -> None:
         with suppress(EOFError):
             lifeline.recv()
         stopping.set()
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    def publish(number: int, message: Message) -> None:
-        with sending:
-            outgoing.send((number, message))
 
     threading.Thread(target=await_stop, daemon=True).start()
     with suppress(BrokenPipeError):
         try:
-            work_here(share, publish, stopping)
-            outgoing.send(DONE)
+            work_here(share, lambda *entry: send(entry), stopping)
+            send(DONE)
         except (InputError, OSError) as error:
-            outgoing.send(error)
+            send(error)
         except Exception:
-            outgoing.send(RuntimeError(f"A camera worker failed.\n{traceback.format_exc()}"))
+            send(RuntimeError(f"A camera worker failed.\n{traceback.format_exc()}"))

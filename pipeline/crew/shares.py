@@ -23,9 +23,7 @@ class Share:
 
 def deal(jobs: list[Job], setup: Setup, gpus: tuple[Gpu, ...]) -> list[Share]:
     """A share for each process, with about as much footage in each."""
-    seats = _seats(len(jobs), setup.cores, gpus)
-    cores, spare = divmod(setup.cores, len(seats))
-    shares = [Share([], replace(setup, cores=cores + (number < spare)), gpu) for number, gpu in enumerate(seats)]
+    shares = seats(len(jobs), setup, gpus)
     loads_s = [0.0] * len(shares)
     for job in sorted(jobs, key=lambda job: -job.left_s):
         lightest = loads_s.index(min(loads_s))
@@ -34,14 +32,21 @@ def deal(jobs: list[Job], setup: Setup, gpus: tuple[Gpu, ...]) -> list[Share]:
     return shares
 
 
+def seats(jobs: int, setup: Setup, gpus: tuple[Gpu, ...]) -> list[Share]:
+    """A share with no footage yet for each process that so many jobs are worth."""
+    places = _gpus_of_processes(jobs, setup.cores, gpus)
+    cores, spare = divmod(setup.cores, len(places))
+    return [Share([], replace(setup, cores=cores + (number < spare)), gpu) for number, gpu in enumerate(places)]
+
+
 def feeds_in_flight(setup: Setup) -> int:
     """So many keep every thread of every process busy."""
-    seats = _seats(sys.maxsize, setup.cores, setup.likely_gpus())
-    return max(len(seats) * MIN_JOBS_PER_PROCESS, sum(threads(setup.cores // len(seats), gpu) for gpu in seats))
+    places = _gpus_of_processes(sys.maxsize, setup.cores, setup.likely_gpus())
+    return max(len(places) * MIN_JOBS_PER_PROCESS, sum(threads(setup.cores // len(places), gpu) for gpu in places))
 
 
-def _seats(jobs: int, cores: int, gpus: tuple[Gpu, ...]) -> Sequence[Gpu | None]:
-    """The GPU of each process. Every GPU gets one before any gets two."""
+def _gpus_of_processes(jobs: int, cores: int, gpus: tuple[Gpu, ...]) -> Sequence[Gpu | None]:
+    """Every GPU gets one before any gets two."""
     worthwhile = min(cores // (CORES_PER_GPU_PROCESS if gpus else CORES_PER_CPU_PROCESS), jobs // MIN_JOBS_PER_PROCESS)
     if not gpus:
         return [None] * max(1, worthwhile)

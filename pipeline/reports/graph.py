@@ -2,27 +2,30 @@
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import networkx as nx
 
 from pipeline.console import results
 from pipeline.reports.text import CLOCKS_NOTE, counted, table
-from pipeline.store.folder import reading
-from pipeline.store.graphs import graph_of, stored_hints
+from pipeline.store.database import Store
+from pipeline.store.graphs import site_graph, stored_hints
+from pipeline.store.states import districts_with
 from topology.hints import Place
 from topology.network import network_of
+from workers.errors import InputError
 
 SLOW_OVER_P90, SLOW_OVER_PEAK, SLOW_MARGIN_S = 1.25, 2.5, 10.0
 
 
-def read_network(folder: Path) -> nx.MultiDiGraph:
-    network = network_of(graph_of(folder))
-    with reading(folder) as store:
-        for hint in stored_hints(store):
-            if isinstance(hint, Place) and hint.camera in network:
-                network.nodes[hint.camera]["location"] = [hint.latitude, hint.longitude]
+def read_network(store: Store) -> nx.MultiDiGraph:
+    with store.reading() as connection:
+        if not districts_with(connection, "graph"):
+            raise InputError(f"{store.name} has learned no graph yet. Run its command again to finish it.")
+        network, hints = network_of(site_graph(connection)), stored_hints(connection)
+    for hint in hints:
+        if isinstance(hint, Place) and hint.camera in network:
+            network.nodes[hint.camera]["location"] = [hint.latitude, hint.longitude]
     return network
 
 

@@ -1,6 +1,5 @@
 """Runs the matcher over a stored log: in two passes for final journeys, or in one as a live site would."""
 
-import math
 import time
 from collections.abc import Callable, Sequence
 from itertools import islice
@@ -12,6 +11,7 @@ from pipeline.answers.markings import IgnoredAreas, ignored_areas
 from pipeline.answers.passes import is_ignored
 from pipeline.answers.totals import finish_totals, forget_totals, update_totals
 from pipeline.console import progress_bars, say
+from pipeline.runs.tempo import Tempo
 from pipeline.store import log
 from pipeline.store.database import Store
 from pipeline.store.folder import holding
@@ -23,7 +23,6 @@ from pipeline.store.totals import load_note, save_note
 from topology.hints import Hint
 from topology.parts import Part
 from topology.sighting import Record, Sighting, event_time
-from topology.watermark import WRONG_CLOCK_S
 from workers.matcher import FIRST_PASS, LIVE, Graph, Matcher, Pace
 from workers.snapshots import restore, snapshot
 
@@ -112,12 +111,12 @@ def match_live(store: Connection, speed: float | None) -> None:
         matcher, position = new_matcher(store, []), 0
     del state
     to_match = _sieve(store)
-    records, pace, save_at = log.in_log_order(store, position), _Pace(speed), time.monotonic() + SNAPSHOT_EVERY_S
+    records, tempo, save_at = log.in_log_order(store, position), Tempo(speed), time.monotonic() + SNAPSHOT_EVERY_S
     with progress_bars() as bars:
         bar = bars.add_task("Linking", total=log.last_position(store), completed=position)
         while page := list(islice(records, 1 if speed else log.PAGE)):
             position, last = page[-1]
-            pace.wait_for(event_time(last))
+            time.sleep(tempo.time_until(event_time(last)))
             add_links(store, matcher.consume(record for _, record in page if to_match(record)))
             bars.update(bar, completed=position)
             if (began := time.monotonic()) > save_at:
@@ -155,19 +154,3 @@ def _conclude(store: Connection, matcher: Matcher, how: str) -> None:
     set_setting(store, "matched", how)
     finish_totals(store)
     store.commit()
-
-
-class _Pace:
-    """Lets event time pass so many times faster than the wall clock."""
-
-    def __init__(self, speed: float | None) -> None:
-        self._speed = speed
-        self._event_s, self._wall_s = -math.inf, 0.0
-
-    def wait_for(self, event_s: float) -> None:
-        """A jump of more than a day is a wrong clock or a break in the survey, and isn't waited for."""
-        if abs(event_s - self._event_s) > WRONG_CLOCK_S:
-            self._event_s, self._wall_s = event_s, time.monotonic()
-        elif self._speed and event_s > self._event_s:
-            self._event_s, self._wall_s = event_s, self._wall_s + (event_s - self._event_s) / self._speed
-            time.sleep(max(0.0, self._wall_s - time.monotonic()))

@@ -1,6 +1,5 @@
 """Runs the camera worker, and stores and provisionally matches what it publishes."""
 
-import signal
 import threading
 import time
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from pipeline.answers.totals import forget_totals, update_totals
 from pipeline.console import progress_bars
 from pipeline.crew.working import working
 from pipeline.runs.matching import new_matcher
+from pipeline.signals import on_stop_signal
 from pipeline.store import log, stretches
 from pipeline.store.journeys import add_links, forget_links
 from topology.hints import Hint
@@ -72,18 +72,7 @@ def _store(store: Connection, entries: list[tuple[int, Message]]) -> list[Record
 def _stopping_gently() -> Iterator[threading.Event]:
     asked, stopping = threading.Event(), threading.Event()
 
-    def stop(*_: object) -> None:
-        asked.set()
-        stopping.set()
-        # A second signal ends the process, wherever it is stuck. The last bookmarks still hold.
-        for number in handlers:
-            signal.signal(number, signal.SIG_DFL)
-
-    handlers = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
+    with on_stop_signal(asked.set, stopping.set):
         yield stopping
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
     if asked.is_set():
         raise KeyboardInterrupt

@@ -10,6 +10,7 @@ from pipeline.simulator.film import Film, Town
 from pipeline.simulator.streets import Streets
 from pipeline.simulator.viewpoint import Light, Viewpoint
 from topology.arrays import Floats
+from workers.boxes import Image
 from workers.sources.video import open_writer
 
 STREETS = Streets(columns=3, rows=1)
@@ -28,21 +29,19 @@ def set_up(seed: int, duration_s: float) -> dict[str, Film]:
     return {name: Film(town, viewpoint, Light(), SIZE) for name, viewpoint in CAMERAS.items()}
 
 
+def captioned(picture: Image, caption: str, time_s: float) -> Image:
+    picture[-26:, :300] //= 3
+    text = f"SIMULATED   {caption}   {time_s:.1f} s"
+    cv2.putText(picture, text, (8, len(picture) - 8), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255,) * 3)
+    return picture
+
+
 def record(film: Film, path: Path, caption: str, span_s: tuple[float, float], on_frame: Callable[[], None]) -> Floats:
     """Write a video. Returns its truth, as `Film.truth` gives it."""
     writer, truth = open_writer(path, FPS, film.size), []
     for frame in range(round(span_s[0] * FPS), round(span_s[1] * FPS)):
         picture, appearances = film.frame(frame / FPS)
-        picture[-26:, :300] //= 3
-        cv2.putText(
-            picture,
-            f"SIMULATED   {caption}   {frame / FPS:.1f} s",
-            (8, film.size[1] - 8),
-            cv2.FONT_HERSHEY_SIMPLEX,
-            0.5,
-            (255,) * 3,
-        )
-        writer.write(picture)
+        writer.write(captioned(picture, caption, frame / FPS))
         truth += film.truth(frame / FPS, appearances)
         on_frame()
     writer.release()

@@ -18,6 +18,10 @@ def expanded(text: str) -> str:
     return _VARIABLE.sub(lambda found: os.environ[found[1]], text)
 
 
+def is_stream(source: str) -> bool:
+    return "://" in source or "://" in expanded(source)
+
+
 def address(text: str) -> str:
     """A URL that a library will read rightly, whether its password was typed raw, percent-encoded or as a variable."""
     if "://" not in text:

@@ -5,18 +5,21 @@ from pathlib import Path
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from pipeline.site.markings import Markings, Zones
+from pipeline.site.section import Section
+from pipeline.site.services import Kafka, Retention
 from topology.hints import Hint, KnownRoute, Place
 from topology.travel_time import MAX_TRAVEL_S
 from workers.errors import InputError
 
 SITE_SUFFIXES = {".yaml", ".yml"}
 MAX_SITE_BYTES = 2_000_000
+MAX_DISTRICTS = 1000
 
 
 def _with_time_of_day(text: object) -> object:
@@ -26,39 +29,36 @@ def _with_time_of_day(text: object) -> object:
     return text
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_blanks(cls, fields: object) -> object:
-        return {name: value for name, value in fields.items() if value != ""} if isinstance(fields, dict) else fields
-
-
-class Camera(_Section, Markings):
+class Camera(Section, Markings):
     source: str
     start: Annotated[datetime, BeforeValidator(_with_time_of_day), Field(gt=datetime(1971, 1, 1))] | None = None  # noqa: DTZ001
     location: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] | None = None
     bearing: Annotated[float, Field(ge=-360, le=360)] | None = None
+    district: Annotated[int, Field(ge=0, lt=MAX_DISTRICTS)] = 0
 
 
-class KnownLink(_Section):
+class KnownLink(Section):
     source: str = Field(alias="from")
     target: str = Field(alias="to")
     seconds: tuple[float, float] = (0, MAX_TRAVEL_S)
 
 
-class Site(_Section):
+class Site(Section):
     timezone: ZoneInfo = ZoneInfo("UTC")
-    cameras: dict[Annotated[str, Field(min_length=1, max_length=200)], Camera] = Field(min_length=1)
+    cameras: dict[Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")], Camera] = {}
     links: list[KnownLink] = []
     zones: Zones = {}
     detector: str | None = None
     descriptor: str | None = None
-    store: str | None = None
+    store: str | None = Field(default=None, repr=False)
+    kafka: Kafka | None = None
+    retention: Retention = Retention()
+    keep_samples: bool = False
 
     @model_validator(mode="after")
     def _check_links(self) -> Self:
+        if not self.cameras and not self.kafka:
+            raise ValueError("`cameras` is missing or empty")
         for link in self.links:
             if unknown := [name for name in (link.source, link.target) if name not in self.cameras]:
                 raise ValueError(f"a link names the camera {unknown[0]!r}, which is not under `cameras`")
@@ -73,9 +73,20 @@ class Site(_Section):
             name: Markings(lines=each.lines, arms=each.arms, ignore=each.ignore) for name, each in self.cameras.items()
         }
 
+    @property
+    def districts(self) -> int:
+        return 1 + max((camera.district for camera in self.cameras.values()), default=0)
+
     def hints(self) -> list[Hint]:
         places = [Place(name, *each.location, each.bearing) for name, each in self.cameras.items() if each.location]
         return [*(KnownRoute(link.source, link.target, *link.seconds) for link in self.links), *places]
+
+
+def site_file_among(sources: list[str]) -> Path | None:
+    paths = [Path(each) for each in sources if Path(each).suffix.lower() in SITE_SUFFIXES and "://" not in each]
+    if paths and len(sources) > 1:
+        raise InputError(f"{paths[0]} is a site file, so give it alone, and list the other sources in it.")
+    return paths[0] if paths else None
 
 
 def read_site(path: Path) -> Site:

@@ -56,7 +56,7 @@ def read_recording(path: Path) -> Recording:
 def find_recordings(source: str, base: Path = Path()) -> Found:
     """A file that is named must be readable. A folder's last need not be: a flat battery often cuts it short."""
     if "://" in source:
-        raise InputError("A source is a stream's URL, and this version reads only recordings. Give a file or a folder.")
+        raise InputError("This needs recordings, and a source is a stream. Give a file or a folder.")
     path = base / os.path.expanduser(source)  # noqa: PTH111 - pathlib's raises on a file called ~a.mp4
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")

@@ -7,7 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from pipeline.site.file import SITE_SUFFIXES, read_site
+from pipeline.site.addresses import expanded
+from pipeline.site.file import Site, read_site, site_file_among
 from pipeline.site.grouping import group_cameras
 from pipeline.site.markings import Markings
 from pipeline.site.recordings import Recording, find_recordings
@@ -22,6 +23,9 @@ MODEL_SUFFIXES = {".engine", ".onnx", ".pt", ".pth"}
 ASSUMED_DAY = (2000, 1, 1)
 """Where no camera has a time, footage starts at midnight on this day, so that times of day read as time elapsed."""
 
+Guests = tuple[Path | str | None, Path | None]
+"""Another's detector and descriptor, as `Weights` takes them."""
+
 
 @dataclass(frozen=True, slots=True)
 class Survey:
@@ -29,9 +33,7 @@ class Survey:
     timelines: list[Timeline]
     hints: list[Hint]
     notes: list[str]
-    detector: Path | str | None = None
-    descriptor: Path | None = None
-    """Other people's networks, as `Weights` takes them."""
+    guests: Guests = (None, None)
     markings: dict[str, Markings] = field(default_factory=dict)
     zones: dict[str, list[str]] = field(default_factory=dict)
 
@@ -55,12 +57,8 @@ class Survey:
 
 
 def plan_survey(sources: list[str], zone: ZoneInfo | None) -> Survey:
-    site_files = [
-        Path(source) for source in sources if Path(source).suffix.lower() in SITE_SUFFIXES and "://" not in source
-    ]
-    if site_files and len(sources) > 1:
-        raise InputError(f"{site_files[0]} is a site file, so give it alone, and list the other sources in it.")
-    survey = _from_site(site_files[0], zone) if site_files else _from_videos(sources, zone or ZoneInfo("UTC"))
+    site_file = site_file_among(sources)
+    survey = _from_site(site_file, zone) if site_file else _from_videos(sources, zone or ZoneInfo("UTC"))
     known_s = [timeline.stretches[0].start_s for timeline in survey.timelines if timeline.clock is not Clock.ASSUMED]
     assumed_s = min(known_s, default=datetime(*ASSUMED_DAY, tzinfo=survey.zone).timestamp())
     timelines = [each.starting_at(assumed_s) if each.clock is Clock.ASSUMED else each for each in survey.timelines]
@@ -79,16 +77,19 @@ def _from_site(path: Path, zone: ZoneInfo | None) -> Survey:
     zone = zone or site.timezone
     for name, camera in site.cameras.items():
         try:
-            found = find_recordings(camera.source, path.parent)
+            found = find_recordings(expanded(camera.source), path.parent)
             timelines.append(lay_out(name, found.recordings, zone, camera.start))
         except InputError as error:
             raise InputError(f"{path}, camera {name}: {error}") from None
         notes += found.problems
+    return Survey(zone, timelines, site.hints(), notes, guests_of(site, path), site.markings(), site.zones)
+
+
+def guests_of(site: Site, path: Path) -> Guests:
     detector: Path | str | None = site.detector
     if site.detector and not _is_hub_name(site.detector, path.parent):
         detector = _model_path(path, site.detector)
-    descriptor = _model_path(path, site.descriptor) if site.descriptor else None
-    return Survey(zone, timelines, site.hints(), notes, detector, descriptor, site.markings(), site.zones)
+    return detector, _model_path(path, site.descriptor) if site.descriptor else None
 
 
 def _is_hub_name(text: str, folder: Path) -> bool:

@@ -1,5 +1,6 @@
 """Each camera's place, state and latest picture."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
@@ -8,6 +9,7 @@ from pipeline.store.rows import put_row
 from pipeline.store.schema import cameras
 from workers.camera.status import State, Status
 
+UNWATCHED = "No worker reports on it."
 SILENT_S = 60.0
 """A live camera's worker reports every ten seconds. After this long without, nobody is watching it."""
 
@@ -34,7 +36,7 @@ def stored_cameras(store: Connection, now_s: float) -> list[StoredCamera]:
     for row in store.execute(select(*cameras.c[StoredCamera.__match_args__]).order_by(cameras.c.name)).mappings():
         fields = {**row, "state": row["state"] and State(row["state"])}
         if row["state"] and now_s - row["heard_s"] > SILENT_S:
-            fields |= {"state": State.DOWN, "since_s": row["heard_s"], "detail": "No worker reports on it."}
+            fields |= {"state": State.DOWN, "since_s": row["heard_s"], "detail": UNWATCHED}
         found.append(StoredCamera(**fields))
     return found
 
@@ -46,6 +48,13 @@ def camera_picture(store: Connection, name: str) -> bytes | None:
 def place_camera(store: Connection, name: str, location: tuple[float, float] | None, bearing: float | None) -> None:
     latitude, longitude = location or (None, None)
     put_row(store, cameras, name=name, latitude=latitude, longitude=longitude, bearing=bearing)
+
+
+def expect_cameras(store: Connection, names: Collection[str], now_s: float) -> None:
+    """Those of a live site. Each is down until it is heard from, and any other has no state."""
+    listed, unheard = cameras.c.name.in_(list(names)), {"since_s": now_s, "heard_s": now_s, "detail": UNWATCHED}
+    store.execute(cameras.update().where(listed, cameras.c.state.is_(None)).values(state=State.DOWN.value, **unheard))
+    store.execute(cameras.update().where(~listed).values(state=None, since_s=None, detail=None))
 
 
 def save_picture(store: Connection, name: str, picture: bytes, taken_s: float, boxes: object) -> None:

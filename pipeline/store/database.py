@@ -3,8 +3,9 @@
 Either takes one writer at a time, so positions in the log become visible in their order.
 """
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,7 +21,7 @@ from workers.errors import InputError
 WAIT_FOR_WRITER_S = 30
 PRAGMAS = (
     "PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-131072; "
-    "PRAGMA journal_size_limit=0"
+    "PRAGMA journal_size_limit=0; PRAGMA secure_delete=ON"
 )
 TAKE_TURN = (
     f"SET LOCAL lock_timeout = '{WAIT_FOR_WRITER_S}s'; SET LOCAL idle_in_transaction_session_timeout = '20s'; "
@@ -62,6 +63,16 @@ class Store:
         with self._connected(writes=True) as connection:
             yield connection
 
+    def overwrite_erased(self) -> None:
+        """SQLite's files hold the old pages until a checkpoint. PostgreSQL's autovacuum sees to its own."""
+        if self.folder:
+            # With no patience, it gives way to a reader instead of holding up the writers.
+            with (
+                suppress(sqlite3.OperationalError),
+                closing(sqlite3.connect(self.folder / STORE_FILE, timeout=0)) as raw,
+            ):
+                raw.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -81,9 +92,9 @@ class Store:
 def open_store(run: str | Path, *, create: bool = False) -> Store:
     """`run` is a run's folder, a postgresql:// URL, or a site file whose `store` is one."""
     if "://" in str(run):
-        store = _in_postgres(str(run))
+        store = reach_postgres(str(run))
     elif Path(run).is_file() and Path(run).suffix.lower() in (".yaml", ".yml"):
-        store = _in_postgres(_store_of_site(Path(run)))
+        store = reach_postgres(_store_of_site(Path(run)))
     else:
         store = _in_folder(Path(run), create=create)
     with store.reading() as connection:
@@ -123,7 +134,7 @@ def _in_folder(folder: Path, *, create: bool) -> Store:
     return Store(engine, str(folder), folder)
 
 
-def _in_postgres(text: str) -> Store:
+def reach_postgres(text: str) -> Store:
     try:
         url = make_url(address(text))
     except (ArgumentError, ValueError):

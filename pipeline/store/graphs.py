@@ -29,29 +29,34 @@ def load_graph(store: Connection, name: Literal["graph", "starting graph"], dist
         raise InputError("The run's graph is damaged. Use another run, or make it anew.") from None
 
 
+def district_graphs(store: Connection) -> dict[int, Graph]:
+    return {district: load_graph(store, "graph", district) or {} for district in districts_with(store, "graph")}
+
+
 def site_graph(store: Connection) -> Graph:
     """Every district's together, for `network_of`. A matcher can't start from it, as its keys are not spaces."""
-    return {
-        f"{space} in district {district}": known
-        for district in districts_with(store, "graph")
-        for space, known in (load_graph(store, "graph", district) or {}).items()
-    }
+    graphs = district_graphs(store).items()
+    return {f"{space} in district {district}": known for district, graph in graphs for space, known in graph.items()}
 
 
 def stored_hints(store: Connection) -> list[Hint]:
     return msgspec.convert(get_setting(store, "hints") or [], list[Hint])
 
 
-def starting_graph(folder: Path | None, out: Path) -> Graph | None:
-    """That of `--graph`."""
-    if folder and folder.resolve() == out.resolve():
+def starting_graphs(run: Path | None, out: Path) -> dict[int, Graph]:
+    """Those of `--graph`, by district."""
+    if not run:
+        return {}
+    if run.resolve() == out.resolve():
         raise InputError(f"--graph names {out}, the run that is being made. Give another run, or another --out.")
-    return graph_of(folder) if folder else None
+    with reading(run) as store:
+        if not (graphs := district_graphs(store)):
+            raise InputError(f"{run} has learned no graph yet. Run its command again to finish it.")
+    return graphs
 
 
-def graph_of(folder: Path) -> Graph:
-    with reading(folder) as store:
-        graph = load_graph(store, "graph")
-    if graph is None:
-        raise InputError(f"{folder} has learned no graph yet. Run its command again to finish it.")
-    return graph
+def starting_graph(run: Path | None, out: Path) -> Graph | None:
+    """For recordings, which have one district."""
+    if len(graphs := starting_graphs(run, out)) > 1:
+        raise InputError(f"{run} has several districts, and only a live site can start from those. Leave out --graph.")
+    return next(iter(graphs.values()), None)

@@ -1,9 +1,10 @@
 """The stored log. Sightings and heartbeats have a table each, and one sequence of positions between them."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Row, func, select
 
 from pipeline.store.rows import insert_rows
 from pipeline.store.schema import heartbeats, sightings
@@ -12,6 +13,8 @@ from topology.sighting import Heartbeat, Record, Sighting
 from topology.strays import Stray, strays
 
 PAGE = 2000
+SPANS_PER_QUERY = 50
+"""The database tries each of their cameras with each of their times."""
 decode_sighting = msgspec.msgpack.Decoder(Sighting).decode
 
 
@@ -40,6 +43,31 @@ def append(store: Connection, records: Sequence[Record], stretch: int | None = N
     insert_rows(store, sightings, sightings.c.keys(), seen)
     insert_rows(store, heartbeats, heartbeats.c.keys(), beats)
     set_setting(store, "last_position", first + len(records) - 1)
+
+
+def new_among(store: Connection, records: Sequence[Record]) -> list[Record]:
+    """Without those that are stored, or come twice. A heartbeat is known by its camera and its span."""
+    keys = [each.id if isinstance(each, Sighting) else msgspec.structs.astuple(each)[:3] for each in records]
+    known: set[object] = {row.id for row in rows_by_id(store, [key for key in keys if isinstance(key, str)], "id")}
+    spans = [key for key in keys if isinstance(key, tuple)]
+    for first in range(0, len(spans), SPANS_PER_QUERY):
+        cameras, froms_s, _ = zip(*spans[first : first + SPANS_PER_QUERY], strict=True)
+        query = select(*heartbeats.c["camera", "watched_from", "watched_until"])
+        query = query.where(heartbeats.c.camera.in_(set(cameras)), heartbeats.c.watched_from.in_(set(froms_s)))
+        known.update(map(tuple, store.execute(query)))
+    new = []
+    for key, record in zip(keys, records, strict=True):
+        if key not in known:
+            known.add(key)
+            new.append(record)
+    return new
+
+
+def rows_by_id(store: Connection, ids: Sequence[str], *columns: str) -> Iterator[Row[*tuple[Any, ...]]]:
+    for first in range(0, len(ids), PAGE):
+        yield from store.execute(
+            select(*sightings.c[columns]).where(sightings.c.id.in_(ids[first : first + PAGE]))
+        ).all()
 
 
 def count_sightings(store: Connection) -> int:

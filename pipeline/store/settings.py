@@ -7,9 +7,23 @@ from sqlalchemy import Connection, select
 
 from pipeline.store.schema import settings
 
-Setting = Literal["origin", "timezone", "last_position", "last_link", "matched", "consumed", "late", "hints", "without"]
+Setting = Literal[
+    "origin",
+    "timezone",
+    "last_position",
+    "last_link",
+    "matched",
+    "consumed",
+    "late",
+    "hints",
+    "without",
+    "retention",
+    "looks_erased",
+    "rows_erased",
+]
 """`matched` says how the stored links were made. It is None while they are provisional.
-`consumed` is the position in the log of the matcher's snapshot. `late` counts what came too late to link."""
+`consumed` is the position in the log of the matcher's snapshot. `late` counts what came too late to link.
+Only a live site has a `retention`. `looks_erased` and `rows_erased` are the positions up to which it has erased."""
 
 
 def get_setting(store: Connection, name: Setting) -> Any:

@@ -5,6 +5,7 @@ import pytest
 
 from tests.rtsp import read_across_an_outage
 from tests.videos import CLIPS, read_all, refusal_of
+from workers.sources.stream import BROKE_OFF, NO_VIDEO
 
 
 @pytest.mark.parametrize(
@@ -53,7 +54,7 @@ def test_kept_decoder_gives_the_next_file_the_same_pictures(nvdec):
 @pytest.mark.parametrize("codec", ["h264", "h265"])
 def test_nvdec_decodes_rtsp_and_reconnects(nvdec, rtsp, codec):
     frames, notices = read_across_an_outage(rtsp, codec, nvdec)
-    assert [notice.endswith("Reconnecting.") for notice in notices] == [True]
+    assert set(notices) <= {BROKE_OFF, NO_VIDEO}
     clip = np.array(read_all(CLIPS / f"{codec}.mp4")[1], int)
     for timed in frames:
         assert np.abs(clip - timed.picture.cpu().numpy()).mean((1, 2, 3)).min() < 2

@@ -14,13 +14,14 @@ import numpy as np
 
 from topology.sighting import Record
 from workers.camera import schedule
+from workers.camera.association import MIN_SCORE, SURE_SCORE
 from workers.camera.describing import sightings_of
 from workers.camera.figures import Figures, Tally
 from workers.camera.ledger import Ledger
 from workers.camera.messages import Notice
 from workers.camera.passes import Pass
 from workers.camera.status import State, Status, displayable, shrunk
-from workers.camera.tracker import MIN_SCORE, STANDING_PATIENCE_S
+from workers.camera.tracker import STANDING_PATIENCE_S
 from workers.camera.view import View
 from workers.camera.watch import Watch
 from workers.rig import Rig
@@ -126,7 +127,7 @@ class LiveCamera:
         state = State.OVERLOADED if overloaded and view.state is State.WATCHING else view.state
         if self._enter(state, DETAILS.get(state)) or timed.time_s >= self._picture_at_s:
             self._picture_at_s, found = timed.time_s + PICTURE_EVERY_S, engine.detect(frame, MIN_SCORE)
-            boxes = [tuple(box) for box in np.round(found.boxes[found.scores >= 0.5], 4).tolist()]
+            boxes = [tuple(box) for box in np.round(found.boxes[found.scores >= SURE_SCORE], 4).tolist()]
             self.report(picture=displayable(small, found.boxes), boxes=boxes)
 
     def _describe(self, ended: list[Pass]) -> None:
@@ -137,8 +138,8 @@ class LiveCamera:
             self._ledger.hold(found)
 
     def _end_tracks(self) -> None:
-        """On an examiner's thread."""
-        self._describe(self._watch.finish())
+        """On an examiner's thread. A vehicle that is still in view is left to whoever watches next."""
+        self._describe([each for each in self._watch.finish() if each.track.seen_s < self._examined_s])
         self._publish(self._ledger.due())
         self._desk.tally.count(self.name, "sightings_discarded", self._ledger.discard())
 

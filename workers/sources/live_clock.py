@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 ROUND_S, ROUNDS, ANCHOR_ROUNDS = 1.0, 30, 3
+SETTLES_WITHIN_S = 5.0
+"""Until then, a camera's rate may be unknown. Motion JPEG has no stamps, and FFmpeg makes up 25 a second."""
 IDLE_SHARE = 0.5
 """A reader that waits for less of its time may have a backlog, and must not take that for the camera's slowness."""
 BURST_MEMORY_S = 60.0

@@ -11,7 +11,7 @@ import cv2
 
 from workers.errors import InputError, UnavailableError
 from workers.sources.capture import Capture, open_packets, open_pictures, period_s
-from workers.sources.live_clock import Arrival, LiveClock
+from workers.sources.live_clock import SETTLES_WITHIN_S, Arrival, LiveClock
 from workers.sources.reader import Grabbed, Reader
 from workers.sources.video import FrameClock
 
@@ -116,13 +116,13 @@ class StreamReader(Reader):
             return RECORDING
         capture: Capture = self.hardware(source) if self.hardware else source
         stamps, clock, time_s = FrameClock(period_s(capture)), LiveClock(period_s(capture)), self.until_s - 0.001
-        self._behind_since, reason = None, NO_VIDEO
+        self._behind_since, reason, settled_s = None, NO_VIDEO, self.elapsed_s + SETTLES_WITHIN_S
         while not self._is_over() and (waited_s := self._grab(capture)) is not None:
             if self._began is None:
                 self._began, self.origin_s = time.monotonic(), time.time()
             arrival = Arrival(stamps.time_of(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000), self.elapsed_s)
             time_s = max(round(clock.time_of(arrival, waited_s, saturated=self.saturated()), 3), time_s + 0.001)
-            behind = arrival.at_s - time_s > BEHIND_S + clock.burst_s
+            behind = arrival.at_s - time_s > BEHIND_S + clock.burst_s and arrival.at_s > settled_s
             self._behind_since, reason = (self._behind_since or arrival.at_s) if behind else None, BROKE_OFF
             if self._behind_since and arrival.at_s - self._behind_since > CATCH_UP_WITHIN_S:
                 return TOO_SLOW

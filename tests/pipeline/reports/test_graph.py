@@ -10,6 +10,7 @@ from pipeline.reports.drawing import draw
 from pipeline.reports.graph import read_network
 from pipeline.runs.matching import match_in_two_passes
 from pipeline.store import log
+from pipeline.store.database import open_store
 from pipeline.store.folder import writing
 from tests.traffic import corridor, two_way, with_clock
 from topology.hints import Place
@@ -30,7 +31,7 @@ def labels(svg):
 
 
 def drawn(folder):
-    draw(read_network(folder), file := io.StringIO())
+    draw(read_network(open_store(folder)), file := io.StringIO())
     return labels(file.getvalue())
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from pipeline.runs import matching
 from pipeline.runs.replay import Replay, replay, replay_sightings
-from pipeline.store.graphs import graph_of
+from pipeline.store.graphs import starting_graph
 from tests.traffic import corridor, shifted, two_way, vehicle_of, with_clock
 from topology.journey import REASONS
 from topology.network import network_of
@@ -110,7 +110,7 @@ def replayed(tmp_path, capsys):
 
     def run(name, sightings, **options):
         replay_sightings(sightings, tmp_path / name, Replay(**options))
-        return " ".join("".join(capsys.readouterr()).split()), graph_of(tmp_path / name)
+        return " ".join("".join(capsys.readouterr()).split()), starting_graph(tmp_path / name, tmp_path)
 
     return run
 

@@ -1,9 +1,17 @@
+import threading
+import time
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
 import pytest
 
+from tests.ports import free_port
 from tests.rtsp import PASSWORD, read_across_an_outage
 from tests.videos import CLIPS, read_all
 from workers.errors import UnavailableError
-from workers.sources.stream import StreamReader, shown
+from workers.sources import stream
+from workers.sources.stream import BROKE_OFF, RECORDING, TOO_SLOW, StreamReader, shown
 
 
 def test_reader_reconnects_and_its_times_keep_rising_across_the_gap(rtsp):
@@ -11,9 +19,7 @@ def test_reader_reconnects_and_its_times_keep_rising_across_the_gap(rtsp):
     times_s = [each.time_s for each in frames]
     assert times_s == sorted(set(times_s))
     assert frames[-1].picture.shape == read_all(CLIPS / "h264.mp4")[1][0].shape
-    (notice,) = notices
-    assert "Reconnecting" in notice
-    assert PASSWORD not in notice
+    assert notices[0] == BROKE_OFF
 
 
 def test_stream_that_the_hardware_refuses_goes_to_opencv_and_that_is_said(rtsp):
@@ -25,8 +31,62 @@ def test_stream_that_the_hardware_refuses_goes_to_opencv_and_that_is_said(rtsp):
             raise UnavailableError("it is odd")
 
     notices = []
-    assert StreamReader(url=rtsp.url("h265"), hardware=Refusing, on_notice=notices.append).read(0)
+    assert StreamReader(url=rtsp.url("h265"), hardware=Refusing, on_notice=notices.append, on_break=print).read(0)
     assert notices == [f"OpenCV decodes rtsp://127.0.0.1:{rtsp.port} in NVDEC's place, as it is odd."]
+
+
+def reader_that_gives_up(url, breaks, after=1):
+    def on_break(reason):
+        breaks.append(reason)
+        if len(breaks) == after:
+            reader.stopping.set()
+
+    reader = StreamReader(url=url, on_break=on_break)
+    return reader
+
+
+def test_hls_is_read(rtsp):
+    reader = reader_that_gives_up(rtsp.hls_url("h264"), breaks := [])
+    assert reader.read(3)
+    assert not breaks
+
+
+def test_socket_that_stays_silent_is_opened_again_and_holds_no_other_camera_up(webcams, monkeypatch):
+    monkeypatch.setattr(stream, "OPEN_WITHIN_S", 3)
+    silent = threading.Thread(target=reader_that_gives_up(webcams.url("silent"), breaks := [], 2).read, args=[0])
+    silent.start()
+    while not webcams.connections:
+        time.sleep(0.01)
+    other = stream.open_stream(webcams.url("market"))
+    assert webcams.connections[:2] == ["/silent", "/market"]
+    assert other.isOpened()
+    silent.join()
+    assert webcams.connections.count("/silent") == len(breaks) == 2
+
+
+def test_five_hundred_failed_opens_leave_no_thread_or_descriptor(monkeypatch):
+    monkeypatch.setattr(stream, "FIRST_PAUSE_S", 0)
+    before = [len(list(Path("/proc/self", kind).iterdir())) for kind in ("fd", "task")]
+    assert reader_that_gives_up(f"rtsp://127.0.0.1:{free_port()}/a", breaks := [], 500).read(0) is None
+    after = [len(list(Path("/proc/self", kind).iterdir())) for kind in ("fd", "task")]
+    assert len(breaks) == 500
+    assert all(now <= then for now, then in zip(after, before, strict=True))
+
+
+def test_reader_that_cannot_keep_up_drops_its_backlog(rtsp, monkeypatch):
+    monkeypatch.setattr(stream, "CATCH_UP_WITHIN_S", 0.5)
+    reader = reader_that_gives_up(rtsp.url("h264"), breaks := [])
+    while reader.read(0):
+        time.sleep(0.3)
+    assert breaks == [TOO_SLOW]
+
+
+def test_recording_behind_http_is_not_played_round_and_round():
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=CLIPS)) as server:
+        threading.Thread(target=server.serve_forever).start()
+        frame = reader_that_gives_up(f"http://127.0.0.1:{server.server_port}/h264.mp4", breaks := []).read(0)
+        server.shutdown()
+    assert (frame, breaks) == (None, [RECORDING])
 
 
 def test_track_follows_a_stream_for_a_while_and_never_shows_its_password(rtsp, crosscam):

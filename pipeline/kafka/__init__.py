@@ -1,0 +1,1 @@
+"""The bus between machines, through kafka-python."""

@@ -1,0 +1,46 @@
+"""Delivers letters and waits until Kafka has them. Its producer, which has no back-pressure, holds one lot at most."""
+
+from collections.abc import Sequence
+
+from kafka import KafkaProducer
+from kafka.errors import KafkaError, KafkaTimeoutError
+
+from pipeline.kafka.broker import Broker
+from pipeline.kafka.letters import Letter
+
+WITHIN_S = 10
+SETTINGS = {
+    "allow_auto_create_topics": False,
+    "batch_size": 500_000,
+    "linger_ms": 1000,
+    "max_block_ms": 1000 * WITHIN_S,
+    "metrics_enabled": False,
+}
+"""Nothing lingers for that long, as every lot is flushed."""
+
+
+class Sender:
+    def __init__(self, broker: Broker) -> None:
+        self._broker, self._producer = broker, None
+
+    def deliver(self, letters: Sequence[Letter]) -> None:
+        """Raises KafkaError unless all are acknowledged. Some may have arrived all the same."""
+        if not letters:
+            return
+        try:
+            producer = self._producer = self._producer or KafkaProducer(**self._broker.options, **SETTINGS)
+            receipts = [
+                producer.send(each.topic, each.value, each.key, each.headers, each.partition, each.timestamp_ms)
+                for each in letters
+            ]
+            producer.flush(WITHIN_S)
+            if failed := next((each for each in receipts if not each.succeeded()), None):
+                raise failed.exception or KafkaTimeoutError("Kafka did not acknowledge in time.")
+        except KafkaError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        if self._producer:
+            self._producer.close(timeout=0)
+        self._producer = None

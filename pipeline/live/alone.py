@@ -1,0 +1,118 @@
+"""`crosscam run` on streams: cameras, matcher and dashboard on one machine, with no broker."""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import structlog
+
+from pipeline import metrics
+from pipeline.bus import Bus
+from pipeline.crew.live import LiveCrew
+from pipeline.live.district import District, Entry, Starts
+from pipeline.live.reports import Reports
+from pipeline.live.service import RETRY_AFTER_S, Service, running_service
+from pipeline.live.upkeep import keeping, store_site
+from pipeline.site.file import Site
+from pipeline.site.live import LiveSite, addresses_of
+from pipeline.store.database import Store, StoreError, open_store
+from pipeline.store.folder import holding
+from pipeline.web.app import create_app
+from pipeline.web.listen import Listen
+from pipeline.web.probes import with_probes
+from pipeline.web.server import serving
+from topology.sighting import Record
+from workers.camera.status import Status
+from workers.errors import InputError
+from workers.rig import Setup
+
+BATCH_EVERY_S = 0.25
+HELD_RECORDS = 20_000
+"""While the store is out, so many wait in memory. Then the cameras wait, and that time is missing coverage."""
+
+log = structlog.get_logger()
+
+
+def run_alone(live: LiveSite, folder: Path, setup: Setup, listen: Listen, starts: Starts) -> None:
+    if live.site.kafka:
+        raise InputError(f"{live.path} has a `kafka` section, so start `crosscam worker` and `crosscam matcher` on it.")
+    addresses_of(live.site)
+    store, bus = open_store(live.site.store or folder, create=True), Bus[Record | Status](HELD_RECORDS)
+    with ExitStack() as stack:
+        stack.enter_context(closing(store))
+        if store.folder:
+            stack.enter_context(holding(store.folder))
+        service = stack.enter_context(running_service())
+        app = with_probes(create_app(store, listen, setup.weights.folder), service)
+        url = stack.enter_context(serving(app, listen))
+        store_site(store, live.site)
+        stack.enter_context(keeping(store, service))
+        reports = Reports(lambda record: None if _is_stale(record, service) else bus.publish(record))
+        crew = LiveCrew(setup, len(live.site.cameras), reports.hear, with_samples=live.site.keep_samples)
+        stack.callback(crew.close)
+        log.info(str(live.site.retention), store=store.name)
+        log.info(f"The dashboard is at {url}. Ctrl-C stops the run.")
+        _follow(live, _Districts(store, live.site, starts), crew, reports, bus, service)
+
+
+def _is_stale(record: Record | Status, service: Service) -> bool:
+    """A status would be, by the time that the store is back."""
+    return isinstance(record, Status) and "store" in service.problems
+
+
+def _follow(
+    live: LiveSite,
+    districts: "_Districts",
+    crew: LiveCrew,
+    reports: Reports,
+    bus: Bus[Record | Status],
+    service: Service,
+) -> None:
+    changed, held = True, list[Record | Status]()
+    service.recover("start")
+    while service.goes_on(RETRY_AFTER_S if "store" in service.problems else 0):
+        if changed:
+            reports.expect(live.site.cameras)
+            crew.watch(addresses_of(live.site))
+        held = held or bus.take(BATCH_EVERY_S) or []
+        metrics.queue_depth.labels("bus").set(len(held) + len(bus))
+        try:
+            districts.take(live.site, held)
+            service.recover("store")
+            held = []
+        except StoreError as error:
+            service.fail("store", error)
+        changed = live.refresh(addresses_of)
+    crew.close()
+    districts.take(live.site, held + (bus.take(0) or []))
+    districts.save()
+
+
+class _Districts:
+    """All of a site's, opened as they are needed."""
+
+    def __init__(self, store: Store, site: Site, starts: Starts) -> None:
+        self._store, self._site, self._starts = store, site, starts
+        self._open: dict[int, District] = {}
+        self._numbers: dict[str, int] = {}
+
+    def take(self, site: Site, records: list[Record | Status]) -> None:
+        # A camera that has left the site file may still hand in its last records.
+        self._numbers |= {name: camera.district for name, camera in site.cameras.items()}
+        entries: dict[int, list[Entry]] = {number: [] for number in {*self._numbers.values(), *self._open}}
+        for record in records:
+            entries[self._numbers[record.camera]].append((record, None))
+        try:
+            if site is not self._site:
+                store_site(self._store, site)
+                self._site = site
+            for number, own in entries.items():
+                if number not in self._open:
+                    self._open[number] = District(self._store, number, site, lambda _: None, self._starts)
+                self._open[number].take(site, own)
+        except StoreError:
+            self._open = {}
+            raise
+
+    def save(self) -> None:
+        for district in self._open.values():
+            district.save()

@@ -1,0 +1,37 @@
+"""What other programs are told of each new link. docs/kafka.md describes it for them."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from pipeline.store.log import rows_by_id
+from topology.journey import Link
+
+
+class Stop(Struct, frozen=True, gc=False):
+    sighting: str
+    camera: str
+    end: float
+
+
+class JourneyEvent(Struct, frozen=True, gc=False, rename={"source": "from", "target": "to", "vehicle_class": "class"}):
+    v: Literal[1]
+    journey: str
+    step: int
+    source: Stop
+    target: Stop
+    vehicle_class: str | None
+    confidence: float
+
+
+def events_of(store: Connection, links: Sequence[Link]) -> list[JourneyEvent]:
+    """A link whose earlier sighting has been erased has none."""
+    ids = list({name for link in links for name in (link.previous, link.sighting)})
+    rows = {row[0]: row for row in rows_by_id(store, ids, "id", "camera", "end", "vehicle_class")}
+    return [
+        JourneyEvent(1, link.journey, link.step, Stop(*source[:3]), Stop(*target[:3]), target[3], link.confidence)
+        for link in links
+        if (source := rows.get(link.previous)) and (target := rows.get(link.sighting))
+    ]

@@ -1,0 +1,79 @@
+"""Gives each moment of a camera to one worker, so that a cut-off worker and its successor never both count a vehicle.
+
+Time belongs to whichever worker's records for it come first in the log. The later generation also holds a little way
+ahead of its records, so that the two can't keep cutting in on one another. It is a pure function of the log.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import msgspec
+
+from topology.sighting import Heartbeat, Record, Sighting
+
+LEASE_S = 30.0
+"""Three heartbeats. It must end, as Kafka counts generations from 1 again in a group that has been empty."""
+MAX_TENURES = 16
+NOBODY = ""
+
+
+class Owner(NamedTuple):
+    worker: str
+    generation: int
+    """Of the workers' group, when it last gave this worker the camera."""
+
+
+@dataclass(slots=True)
+class Tenure:
+    worker: str
+    generation: int
+    from_s: float
+    until_s: float
+
+
+@dataclass(slots=True)
+class Tenures:
+    cameras: dict[str, list[Tenure]] = field(default_factory=dict)
+    """In the order of time. Those of two workers never overlap."""
+
+    def admit(self, record: Record, owner: Owner) -> list[Record]:
+        """The sighting or nothing; or what parts of the heartbeat are the owner's."""
+        tenures = self.cameras.setdefault(record.camera, [])
+        taken = [
+            (each.from_s, each.until_s + LEASE_S * (each.generation > owner.generation))
+            for each in tenures
+            if each.worker != owner.worker
+        ]
+        if isinstance(record, Sighting):
+            if any(record.start <= until_s and from_s <= record.end for from_s, until_s in taken):
+                return []
+            _extend(tenures, owner, record.start, record.end)
+            return [record]
+        parts = _free_parts(record, taken)
+        for part in parts:
+            _extend(tenures, owner, part.watched_from, part.watched_until)
+        return [*parts]
+
+
+def _free_parts(heartbeat: Heartbeat, taken: list[tuple[float, float]]) -> list[Heartbeat]:
+    parts, at_s = [], heartbeat.watched_from
+    for from_s, until_s in [*taken, (heartbeat.watched_until, 0.0)]:
+        if at_s < (end_s := min(from_s, heartbeat.watched_until)):
+            parts.append(msgspec.structs.replace(heartbeat, watched_from=at_s, watched_until=end_s))
+        at_s = max(at_s, until_s)
+    return parts
+
+
+def _extend(tenures: list[Tenure], owner: Owner, from_s: float, until_s: float) -> None:
+    joined: list[Tenure] = []
+    for each in sorted([*tenures, Tenure(*owner, from_s, until_s)], key=lambda each: (each.from_s, each.until_s)):
+        if joined and joined[-1].worker == each.worker and each.from_s - joined[-1].until_s <= LEASE_S:
+            joined[-1] = _merged(joined[-1], each)
+        else:
+            joined.append(each)
+    tenures[:] = joined if len(joined) <= MAX_TENURES else [_merged(*joined[:2]), *joined[2:]]
+
+
+def _merged(first: Tenure, second: Tenure) -> Tenure:
+    worker = first.worker if first.worker == second.worker else NOBODY
+    return Tenure(worker, max(first.generation, second.generation), first.from_s, max(first.until_s, second.until_s))

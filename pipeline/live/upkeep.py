@@ -1,0 +1,86 @@
+"""Keeps a live site's store in order: its settings and cameras, its totals, and the erasing of what is too old."""
+
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import msgspec
+
+from pipeline import metrics
+from pipeline.answers.markings import adopt_site_file
+from pipeline.answers.totals import settle_totals, update_totals
+from pipeline.live.service import Service
+from pipeline.site.file import Site
+from pipeline.site.services import Retention
+from pipeline.store import erasure
+from pipeline.store.cameras import expect_cameras, place_camera
+from pipeline.store.database import Store, StoreError
+from pipeline.store.folder import claim
+from pipeline.store.settings import get_setting, set_setting
+
+LIVE = "a live site"
+EVERY_S = 5.0
+GIVE_WAY_S = 0.15
+"""A writer that waits for SQLite looks again only every tenth of a second."""
+
+
+def store_site(store: Store, site: Site) -> None:
+    with store.editing() as connection:
+        claim(connection, store.name, LIVE)
+        set_setting(connection, "timezone", site.timezone.key)
+        set_setting(connection, "hints", msgspec.to_builtins(site.hints()))
+        set_setting(connection, "retention", site.retention.model_dump())
+        for name, camera in site.cameras.items():
+            place_camera(connection, name, camera.location, camera.bearing)
+        adopt_site_file(connection, site.markings(), site.zones)
+        expect_cameras(connection, site.cameras, time.time())
+
+
+@contextmanager
+def keeping(store: Store, service: Service) -> Iterator[None]:
+    """In a thread. A fault in it stops the service, which would otherwise go on without erasing."""
+    done = threading.Event()
+    with ThreadPoolExecutor(1, "upkeep") as pool:
+        upkeep = pool.submit(_keep, store, service, done)
+        upkeep.add_done_callback(lambda _: service.stopping.set())
+        try:
+            yield
+        finally:
+            done.set()
+        upkeep.result()
+
+
+def tidy(store: Store, now_s: float) -> bool:
+    """One step. Returns whether more is due. A run on recordings has no retention, and is left alone."""
+    with store.reading() as connection:
+        if not (periods := get_setting(connection, "retention")):
+            return False
+    retention = Retention(**periods)
+    with store.editing() as connection:
+        totals_are_behind = update_totals(connection)
+    with store.editing() as connection:
+        pictures = erasure.erase_pictures(connection, now_s - retention.looks_s)
+        if looks := erasure.next_page(connection, "looks_erased", now_s - retention.looks_s):
+            metrics.erased.labels("looks").inc(erasure.erase_looks(connection, *looks))
+        if rows := erasure.next_page(connection, "rows_erased", now_s - retention.journeys_s):
+            settle_totals(connection, rows[1])
+            metrics.erased.labels("rows").inc(erasure.erase_rows(connection, *rows))
+    if erased := bool(pictures or looks or rows):
+        store.overwrite_erased()
+    return erased or totals_are_behind
+
+
+def _keep(store: Store, service: Service, done: threading.Event) -> None:
+    """It takes one more step after it is told to stop, for what was stored last."""
+    while True:
+        is_last, more = done.is_set(), False
+        try:
+            more = tidy(store, time.time())
+            service.recover("upkeep")
+        except StoreError as error:
+            service.fail("upkeep", error)
+        if is_last:
+            return
+        done.wait(GIVE_WAY_S if more else EVERY_S)

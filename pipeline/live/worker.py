@@ -1,0 +1,111 @@
+"""`crosscam worker`: watches the cameras that the workers' group deals it, and sends what it sees to Kafka."""
+
+import socket
+import uuid
+import zlib
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import structlog
+from kafka.errors import KafkaError
+from platformdirs import user_state_path
+
+from pipeline.crew.live import LiveCrew
+from pipeline.kafka.broker import Broker
+from pipeline.kafka.group import Hand, Member
+from pipeline.kafka.outbox import Outbox
+from pipeline.kafka.spool import Spool
+from pipeline.kafka.topics import check_districts, prepare_topics
+from pipeline.live.reports import Reports
+from pipeline.live.service import RETRY_AFTER_S, Service, running_service
+from pipeline.live.tenures import Owner
+from pipeline.site.file import Site
+from pipeline.site.live import LiveSite, addresses_of
+from pipeline.web.listen import Listen
+from pipeline.web.probes import serving_probes
+from topology.sighting import Record
+from workers.camera.status import Status
+from workers.rig import Setup
+
+POLL_MS = 300
+
+log = structlog.get_logger()
+
+
+def slot_of(camera: str, slots: int) -> int:
+    """It depends on the name alone, so adding a camera moves no other."""
+    return zlib.crc32(camera.encode()) % slots
+
+
+def run_worker(live: LiveSite, setup: Setup, listen: Listen, spool_folder: Path | None) -> None:
+    addresses_of(live.site)
+    broker = Broker.of(live.kafka, live.folder)
+    partitions = prepare_topics(broker, live.site)
+    spool_folder = (spool_folder or user_state_path("crosscam") / "spool") / _spool_name(broker)
+    spool = Spool(spool_folder, live.kafka.spool_mb * 1e6)
+    with running_service() as service, serving_probes(service, listen) as url:
+        log.info(str(live.site.retention), kafka=broker.name, spool=str(spool_folder), metrics=f"{url}/metrics")
+        with closing(Outbox(broker, spool, live.site.retention.looks_s, service)) as outbox:
+            _Worker(live, broker, partitions, outbox).run(setup, service)
+
+
+def _spool_name(broker: Broker) -> str:
+    """Records go to no other Kafka or topic than they were meant for."""
+    return f"{broker.topics.sightings[:200]}-{zlib.crc32(broker.name.encode()):08x}"
+
+
+class _Worker:
+    def __init__(self, live: LiveSite, broker: Broker, partitions: Mapping[str, int], outbox: Outbox) -> None:
+        self._live, self._broker, self._outbox = live, broker, outbox
+        self._slots, self._districts = partitions[broker.topics.cameras], partitions[broker.topics.sightings]
+        self._name = f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
+        self._labels: dict[str, tuple[int, Owner]] = {}
+        """Each camera's district and owner. One that has gone to another worker keeps them, for its last records."""
+        self._reports = Reports(self._send)
+
+    def run(self, setup: Setup, service: Service) -> None:
+        site, broker = self._live.site, self._broker
+        # It joins only once it is able to watch, and stops watching before it leaves.
+        with ExitStack() as stack:
+            crew = LiveCrew(setup, len(site.cameras), self._reports.hear, with_samples=site.keep_samples)
+            stack.callback(crew.close)
+            with broker.explaining():
+                member = Member(broker, broker.workers_group, broker.topics.cameras, self._cameras_by_slot)
+            stack.callback(member.close)
+            stack.callback(crew.close)
+            self._follow(member, crew, service)
+
+    def _follow(self, member: Member, crew: LiveCrew, service: Service) -> None:
+        played = None
+        while service.goes_on(RETRY_AFTER_S if "group" in service.problems else 0):
+            try:
+                member.consumer.poll(POLL_MS)
+                service.recover("group")
+            except KafkaError as error:
+                service.fail("group", error)
+            edited = self._live.refresh(self._vet)
+            if (hand := member.hand) and (edited or hand is not played):
+                self._play(played := hand, crew)
+                service.recover("start")
+
+    def _play(self, hand: Hand, crew: LiveCrew) -> None:
+        site, owner = self._live.site, Owner(self._name, hand.generation)
+        own = {name: url for name, url in addresses_of(site).items() if slot_of(name, self._slots) in hand.partitions}
+        self._labels |= {name: (site.cameras[name].district, owner) for name in own}
+        self._outbox.keep_s = site.retention.looks_s
+        self._reports.expect(own)
+        crew.watch(own)
+        log.info("This worker has its cameras.", cameras=sorted(own), worker=self._name, generation=hand.generation)
+
+    def _send(self, record: Record | Status) -> None:
+        self._outbox.put(record, *self._labels[record.camera])
+
+    def _cameras_by_slot(self) -> list[int]:
+        counts = Counter(slot_of(name, self._slots) for name in self._live.site.cameras)
+        return [counts[slot] for slot in range(self._slots)]
+
+    def _vet(self, site: Site) -> None:
+        addresses_of(site)
+        check_districts(self._broker, site, self._districts)

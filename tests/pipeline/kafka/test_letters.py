@@ -1,0 +1,38 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pipeline.kafka.letters import entry_of, letter_of
+from pipeline.live.tenures import Owner
+from tests.traffic import corridor
+from topology.sighting import Heartbeat
+from workers.camera.status import State, Status
+
+RECORDS = [corridor(vehicles=1)[0], Heartbeat("ü", 1, 11, 2), Status(camera="a", state=State.MOVED, since=1, at=2)]
+
+
+@pytest.mark.parametrize("record", RECORDS)
+@pytest.mark.parametrize("owner", [None, Owner("host-1", 7)])
+def test_record_comes_back_as_it_was_sent(record, owner):
+    letter = letter_of("topic", 0, record, owner)
+    assert entry_of(letter.value, letter.headers) == (record, owner)
+
+
+def test_heartbeat_that_runs_backwards_is_malformed():
+    with pytest.raises(ValueError, match="watched_until"):
+        entry_of(b'{"camera": "a", "watched_from": 9, "watched_until": 1}', [("kind", b"heartbeat")])
+
+
+@given(
+    st.sampled_from(RECORDS),
+    st.integers(0, 300),
+    st.binary(max_size=4),
+    st.lists(st.tuples(st.sampled_from(["kind", "worker", "generation"]), st.none() | st.binary(max_size=3))),
+)
+def test_damaged_record_is_read_or_refused_with_a_reason(record, place, damage, headers):
+    letter = letter_of("topic", 0, record, Owner("host", 1))
+    with suppress(ValueError):
+        found, _ = entry_of(letter.value[:place] + damage + letter.value[place + 1 :], letter.headers + headers)
+        assert found.camera

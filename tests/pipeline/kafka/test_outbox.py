@@ -1,0 +1,93 @@
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from pipeline import metrics
+from pipeline.kafka import outbox, sender
+from pipeline.kafka.broker import Broker
+from pipeline.kafka.letters import Letter, entry_of
+from pipeline.kafka.outbox import Outbox
+from pipeline.kafka.spool import Spool
+from pipeline.kafka.topics import prepare_topics
+from pipeline.live.service import Service
+from pipeline.live.tenures import Owner
+from pipeline.site.file import Site
+from tests.ports import Cable
+from tests.services import until
+from tests.traffic import corridor
+from topology.sighting import Heartbeat
+
+pytestmark = pytest.mark.xdist_group("kafka")
+OWNER, DAY_S = Owner("worker", 1), 86_400
+SIGHTINGS = corridor(vehicles=1000, cameras="a")
+
+
+@pytest.fixture
+def far(kafka, monkeypatch):
+    """A broker, and the cable to it."""
+    monkeypatch.setattr(sender, "WITHIN_S", 2)
+    cable = Cable(kafka.ports["cable"], kafka.ports["far"])
+    site = Site(kafka=kafka.section() | {"servers": f"127.0.0.1:{kafka.ports['cable']}"})
+    prepare_topics(broker := Broker.of(site.kafka, Path()), site)
+    broker.options["bootstrap_timeout_ms"] = 2000
+    yield broker, cable
+    cable.cut()
+
+
+def delivered(kafka, broker):
+    return [entry_of(each.value, each.headers)[0] for each in kafka.messages(broker.topics.sightings)]
+
+
+def lost(reason):
+    return next(each.value for each in metrics.records_lost.collect()[0].samples if each.labels["reason"] == reason)
+
+
+def test_stop_just_after_a_thousand_sends_delivers_a_thousand(kafka, far, tmp_path):
+    with closing(Outbox(far[0], Spool(tmp_path, 1e9), DAY_S, Service())) as box:
+        for sighting in SIGHTINGS:
+            box.put(sighting, 0, OWNER)
+    assert delivered(kafka, far[0]) == SIGHTINGS
+
+
+def test_what_a_worker_spooled_before_it_stopped_is_sent_first_by_the_next(kafka, far, tmp_path):
+    broker, cable = far
+    cable.cut()
+    with closing(Outbox(broker, Spool(tmp_path, 1e9), DAY_S, Service())) as box:
+        for sighting in SIGHTINGS[:600]:
+            box.put(sighting, 0, OWNER)
+    cable.mend()
+    with closing(Outbox(broker, Spool(tmp_path, 1e9), DAY_S, Service())) as box:
+        for sighting in SIGHTINGS[600:]:
+            box.put(sighting, 0, OWNER)
+    assert delivered(kafka, broker) == SIGHTINGS
+    assert not list(tmp_path.iterdir())
+
+
+def test_past_a_full_spool_losses_are_counted_and_their_time_is_not_covered(kafka, far, tmp_path, monkeypatch):
+    monkeypatch.setattr(outbox, "MAX_HELD_BYTES", 100_000)
+    (broker, cable), service, before = far, Service(), lost("spool_full")
+    cable.cut()
+    with closing(Outbox(broker, Spool(tmp_path, 1000), DAY_S, service)) as box:
+        for sighting in SIGHTINGS:
+            box.put(sighting, 0, OWNER)
+        until(lambda: "spool" in service.problems)
+        cable.mend()
+        until(lambda: not service.problems and delivered(kafka, broker))
+        box.put(Heartbeat("a", SIGHTINGS[0].start, SIGHTINGS[-1].end + 5), 0, OWNER)
+    *sightings, heartbeat = delivered(kafka, broker)
+    assert sightings == SIGHTINGS[: len(sightings)]
+    assert 0 < lost("spool_full") - before == len(SIGHTINGS) - len(sightings)
+    assert heartbeat.watched_from == SIGHTINGS[-1].end
+
+
+def test_spool_erases_what_is_too_old_and_leaves_other_files_alone(tmp_path, monkeypatch):
+    spool, before = Spool(tmp_path, 1e9), lost("spool_expired")
+    spool.add([Letter("topic", b"value")] * 3)
+    (tmp_path / "notes.txt").touch()
+    spool.expire(DAY_S)
+    assert len(spool.files()) == 1
+    monkeypatch.setattr(time, "time", lambda now_s=time.time(): now_s + DAY_S + 1)  # noqa: B008
+    spool.expire(DAY_S)
+    assert ([each.name for each in tmp_path.iterdir()], lost("spool_expired") - before) == (["notes.txt"], 3)

@@ -1,0 +1,107 @@
+import time
+
+import msgspec
+import pytest
+from sqlalchemy import func, select
+
+from pipeline.live.district import District
+from pipeline.live.upkeep import store_site, tidy
+from pipeline.site.file import Site
+from pipeline.store import log, schema
+from pipeline.store.cameras import camera_picture
+from pipeline.store.districts import SupersededError
+from pipeline.store.graphs import load_graph
+from pipeline.store.states import load_state
+from tests.traffic import EPOCH_S, corridor
+from topology.sighting import Heartbeat
+from workers.camera.status import State, Status
+from workers.matcher import Matcher
+
+SITE, HOUR_S = Site(cameras={"a": {"source": "rtsp://127.0.0.1/unused"}}), 3600
+
+
+def opened(store, events):
+    store_site(store, SITE)
+    return District(store, 0, SITE, events.extend, {})
+
+
+def entries(records):
+    return [(record, None) for record in records]
+
+
+def count(store, table):
+    with store.reading() as connection:
+        return connection.scalar(select(func.count()).select_from(table))
+
+
+def test_district_that_is_reopened_behind_its_snapshot_makes_the_same_links(any_store):
+    records, events = [Heartbeat("a", EPOCH_S - 10, EPOCH_S), *corridor(vehicles=300, duration_s=1500)], []
+    district = opened(any_store, events)
+    district.take(SITE, entries(records[:400]), 400)
+    district.save()
+    district.take(SITE, entries(records[400:700]), 700)
+    district = opened(any_store, events)
+    assert district.next_offset == 700
+    district.take(SITE, entries(records), len(records))
+    expected = Matcher().consume(records)
+    assert {(each.source.sighting, each.target.sighting) for each in events} == {
+        (each.previous, each.sighting) for each in expected
+    }
+    assert [count(any_store, each) for each in (schema.sightings, schema.heartbeats, schema.links)] == [
+        900,
+        1,
+        len(expected),
+    ]
+
+
+def test_sightings_in_an_ignored_area_are_stored_and_not_linked(any_store):
+    site = Site(cameras={"c": {"source": "rtsp://127.0.0.1/unused", "ignore": [[(0, 0), (1, 0), (1, 1), (0, 1)]]}})
+    store_site(any_store, site)
+    District(any_store, 0, site, (events := []).extend, {}).take(site, entries(corridor()))
+    assert {each.target.camera for each in events} == {"b"}
+    assert count(any_store, schema.sightings) == 360
+
+
+def test_matcher_that_has_been_replaced_writes_nothing(any_store):
+    old, _ = opened(any_store, []), opened(any_store, [])
+    with pytest.raises(SupersededError):
+        old.take(SITE, entries(corridor(vehicles=1)), 3)
+    assert count(any_store, schema.sightings) == 0
+
+
+def test_looks_go_after_72_hours_and_single_journeys_after_30_days(any_store, monkeypatch):
+    sightings = [msgspec.structs.replace(each, thumbnail=b"a thumbnail") for each in corridor()]
+    district, now_s = opened(any_store, []), time.time()
+    status = Status(camera="a", state=State.WATCHING, since=now_s, at=now_s, picture=b"a picture")
+    district.take(SITE, entries([*sightings, status]))
+    district.save()
+
+    def after(hours):
+        monkeypatch.setattr(time, "time", lambda: now_s + hours * HOUR_S)
+        district.save()
+        while tidy(any_store, time.time()):
+            pass
+        with any_store.reading() as connection:
+            (known,) = load_graph(connection, "graph").values()
+            kept = [each for page in log.in_time_order(connection) for each in page]
+            return kept, camera_picture(connection, "a"), known, load_state(connection, "snapshot")
+
+    kept, picture, known, snapshot = after(71)
+    assert (kept, picture) == (sightings, b"a picture")
+    assert known.appearance.cohort.any()
+    assert sightings[-1].embedding in snapshot
+
+    kept, picture, known, snapshot = after(72.01)
+    assert kept == [msgspec.structs.replace(each, embedding=None, thumbnail=None) for each in sightings]
+    assert not picture
+    assert not known.appearance.cohort.any()
+    assert known.routes
+    assert len(snapshot) < 100_000
+    assert not any(each.embedding in snapshot for each in sightings)
+    if any_store.folder:
+        on_disk = b"".join(each.read_bytes() for each in any_store.folder.iterdir())
+        assert b"a thumbnail" not in on_disk
+    assert count(any_store, schema.links) > 100
+
+    assert after(30 * 24 + 0.01)[0] == []
+    assert count(any_store, schema.links) == 0

@@ -15,7 +15,10 @@ def main() -> None:
     parser.add_argument("seeds", nargs="*", default=["0"])
     for seed in parser.parse_args().seeds:
         with tempfile.TemporaryDirectory() as scratch:
-            command, began = [CROSSCAM, "demo", "--seed", seed, "--out", Path(scratch, "run")], time.monotonic()
+            command, began = (
+                [CROSSCAM, "demo", "--no-serve", "--seed", seed, "--out", Path(scratch, "run")],
+                time.monotonic(),
+            )
             cold = os.environ | {"NUMBA_CACHE_DIR": scratch}
             with subprocess.Popen(
                 command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=cold

@@ -1,6 +1,7 @@
 """The commands that make and read runs."""
 
 import sys
+from contextlib import nullcontext
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Annotated
 import typer
 
 from pipeline.cli.options import Cores, DecoderOption, DeviceOption, Out, StartingGraph, Weights, Zone, set_up
-from pipeline.cli.serve import Host, Port
+from pipeline.cli.serve import Host, Port, dashboard
 from pipeline.console import say
 from pipeline.web.listen import LOOPBACK, PORT, Listen
 from workers.devices import Decoder, Device
@@ -26,17 +27,21 @@ class Export(StrEnum):
 @app.command()
 def demo(
     out: Out = Path("crosscam-demo"),
-    no_serve: Annotated[bool, typer.Option("--no-serve", help="Exit when done, as this version always does.")] = False,
+    no_serve: Annotated[bool, typer.Option("--no-serve", help="Serve no dashboard, and exit when done.")] = False,
     seed: Annotated[int, typer.Option(min=0, help="Another number gives other traffic.")] = 0,
     minutes: Annotated[float, typer.Option(min=0.5, max=60, help="How much footage each camera films.")] = 4,
     cores: Cores = None,
     weights: Weights = None,
     device: DeviceOption = Device.AUTO,
+    port: Port = PORT,
+    host: Host = LOOPBACK,
 ) -> None:
-    """Film a simulated street with four cameras, and follow its vehicles from one to the next."""
+    """Film a simulated street with four cameras, follow its vehicles from one to the next, and serve the dashboard."""
     from pipeline.runs.demo import run_demo
 
-    run_demo(out, seed, minutes * 60, set_up(cores, weights, device, Decoder.OPENCV))
+    setup = set_up(cores, weights, device, Decoder.OPENCV)
+    with nullcontext() if no_serve else dashboard(out, host, port, weights, create=True):
+        run_demo(out, seed, minutes * 60, setup)
 
 
 @app.command()

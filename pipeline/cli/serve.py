@@ -1,5 +1,8 @@
 """`crosscam serve`, and the options of every command that listens."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -18,14 +21,24 @@ Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="Listen o
 @app.command()
 def serve(run: Run, port: Port = PORT, host: Host = LOOPBACK, weights: Weights = None) -> None:
     """Serve a run's dashboard and HTTP API, finished or not."""
+    from pipeline.cores import claim_cores
+
+    with dashboard(run, host, port, weights):
+        claim_cores()
+
+
+@contextmanager
+def dashboard(run: str | Path, host: str, port: int, weights: Path | None, *, create: bool = False) -> Iterator[None]:
+    """It is served while the block runs, and after that until Ctrl-C."""
     listen = Listen.from_environment(host, port)
 
-    from pipeline.cores import claim_cores
     from pipeline.store.database import open_store
     from pipeline.web.app import create_app
     from pipeline.web.server import serving, wait_for_ctrl_c
 
-    claim_cores()
-    with serving(create_app(open_store(run), listen, weights), listen) as url:
-        say(f"The dashboard is at {url}. Ctrl-C stops it.")
+    with serving(create_app(open_store(run, create=create), listen, weights), listen) as url:
+        if create:
+            say(f"Watch the dashboard fill at {url}")
+        yield
+        say(f"The dashboard is at {url} until you press Ctrl-C.")
         wait_for_ctrl_c()

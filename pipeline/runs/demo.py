@@ -17,6 +17,7 @@ from pipeline.reports.annotated import annotate
 from pipeline.reports.summary import print_summary
 from pipeline.runs.matching import match_in_two_passes
 from pipeline.runs.recordings import adopt
+from pipeline.runs.stills import take_stills
 from pipeline.runs.watching import watch
 from pipeline.simulator import high_street
 from pipeline.simulator.film import Film
@@ -53,6 +54,8 @@ def run_demo(folder: Path, seed: int, duration_s: float, setup: Setup) -> None:
                 survey = _follow(store, folder, setup)
                 if span_s != spans_s[-1]:
                     say(f"[{time.monotonic() - began:3.0f} s] {span_s[1]:.0f} s filmed: {_news(store)}")
+                    # Even a read holds the writer's turn, and the dashboard may need it meanwhile.
+                    store.commit()
         annotate(store, folder, survey, setup.cores)
         print_summary(store, folder, [])
         _print_score(store, {camera: _truth(folder, camera, spans_s) for camera in films})
@@ -72,6 +75,7 @@ def _film(folder: Path, span_s: tuple[float, float], on_frame: Callable[[], None
 def _follow(store: Connection, folder: Path, setup: Setup) -> Survey:
     survey = plan_survey([str(folder / "videos")], None)
     adopt(store, folder, survey)
+    take_stills(store, survey, setup)
     watch(store, setup, [], quiet=True)
     match_in_two_passes(store, [], quiet=True)
     return survey

@@ -11,6 +11,7 @@ from pipeline.reports.summary import print_speed, print_summary
 from pipeline.reports.timelines import print_timelines
 from pipeline.runs.matching import is_final, match_in_two_passes, set_start
 from pipeline.runs.reuse import reconcile
+from pipeline.runs.stills import take_stills
 from pipeline.runs.watching import watch
 from pipeline.site.survey import Survey
 from pipeline.store.folder import claim, writing
@@ -29,6 +30,7 @@ def run_recordings(survey: Survey, folder: Path, setup: Setup, *, annotated: boo
         set_start(store, graph)
         adopt(store, folder, survey)
         print_timelines(survey)
+        take_stills(store, survey, setup)
         began = time.monotonic()
         effort = watch(store, setup, survey.hints)
         match_in_two_passes(store, survey.hints)

@@ -1,0 +1,1 @@
+"""Finds one vehicle among the stored sightings, from one of them or from a picture."""

@@ -1,0 +1,1 @@
+"""The routes of the HTTP API. Their docstrings and models are its documentation."""

@@ -1,0 +1,43 @@
+// The pieces that every page is made of.
+
+import { el, pageUrl } from "../lib/dom.js";
+import { icon } from "./icons.js";
+
+export function heading(title, subtitle, ...controls) {
+  return el("header.heading", el("div", el("h1", title), el("p.muted", subtitle)), el("div.controls", controls));
+}
+
+export function card(title, ...content) {
+  return el("section.card", title && el("h2", title), content);
+}
+
+export function empty(title, advice) {
+  return el("div.empty", el("h2", title), el("p", advice));
+}
+
+export function note(...words) {
+  return el("p.note", words);
+}
+
+/** A row of headline figures, each [label, value, detail]. */
+export function figures(...items) {
+  const figure = ([label, value, detail]) => el("div.figure", el("dt", label), el("dd", value), el("dd.detail", detail));
+  return el("dl.figures", items.map(figure));
+}
+
+/** The tone is good, warn, bad or plain. */
+export function badge(words, tone = "plain", title = null) {
+  return el("span.badge", { class: tone, title }, words);
+}
+
+export function iconButton(name, label, onclick, disabled = false) {
+  return el("button.square", { type: "button", title: label, "aria-label": label, onclick, disabled }, icon(name));
+}
+
+export function cameraLink(name) {
+  return el("a", { href: pageUrl("camera", { name }) }, name);
+}
+
+export function routeName({ source, target }) {
+  return `${source} → ${target}`;
+}

@@ -4,7 +4,6 @@ import argparse
 import csv
 import random
 import tempfile
-import time
 from collections import defaultdict
 from pathlib import Path
 

@@ -18,7 +18,6 @@ HEADINGS = ("right", "down-right", "down", "down-left", "left", "up-left", "up",
 PEAK_PROMINENCE, PEAK_LINKS = 0.25, 50.0
 MIN_RECENT_LINKS = 4.0
 WITNESSED_S = 4.0
-MAIN_ROUTE_SHARE = 0.9
 
 
 def network_of(spaces: Mapping[str, Knowledge]) -> nx.MultiDiGraph:
@@ -30,16 +29,6 @@ def network_of(spaces: Mapping[str, Knowledge]) -> nx.MultiDiGraph:
         network.add_nodes_from(_cameras(known, forecast, clocks))
         network.add_edges_from(_routes(known, forecast, clocks))
     return network
-
-
-def verified_times_s(network: nx.MultiDiGraph) -> dict[tuple[str, str], float]:
-    """The median of each pair of cameras whose traffic nearly all takes one verified route."""
-    return {
-        (source, target): route["median_s"]
-        for source, target, route in network.edges(data=True)
-        if route["verified"]
-        and route["site_share"] >= MAIN_ROUTE_SHARE * sum(way["site_share"] for way in network[source][target].values())
-    }
 
 
 def _cameras(known: Knowledge, forecast: Forecast, clocks: nx.DiGraph) -> list[tuple[str, dict[str, Any]]]:

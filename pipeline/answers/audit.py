@@ -131,7 +131,7 @@ def judge_count(store: Connection, item: CountItem, vehicles: int | None) -> Non
 
 def stored_judgements(store: Connection, task: Task) -> dict[str, dict[str, Any]]:
     query = select(judgements.c.subject, judgements.c.judgement).where(judgements.c.kind == task.value)
-    return dict(store.execute(query).tuples().all())
+    return dict(store.execute(query).all())
 
 
 def _save(store: Connection, task: Task, subject: str, **judgement: object) -> None:

@@ -15,12 +15,12 @@ from pipeline.answers.ledger import Label, Ledger, Sort, load_ledger
 from pipeline.answers.question import Question, grids, local_day
 from pipeline.answers.shelves import QUARTER
 from pipeline.answers.tally import Kind, Tally
+from pipeline.store.selections import UNKNOWN
 from pipeline.store.settings import time_zone
 from pipeline.store.totals import Span, watched_spans
 from topology.arrays import Floats, Indices
 from workers.errors import InputError
 
-UNKNOWN = "unknown"
 CAMERA_DAYS = 100
 """So many are read at once, which bounds the memory of any answer."""
 

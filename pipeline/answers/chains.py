@@ -1,6 +1,6 @@
 """What links add to the totals: travel times between every two places of a journey, and the journey's new end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numba
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.answers.durations import STOPPED, steps_of
 from pipeline.answers.passes import HEADINGS, Passes
 from pipeline.answers.stoppers import Hops
-from pipeline.answers.tally import LABEL_BITS, LAST_STEP, Kind, Tallies, Tally
+from pipeline.answers.tally import LABEL_BITS, Kind, Tallies, Tally, run_starts
 from topology.arrays import Indices, Mask
 
 MOST_LINKS_BETWEEN = 100
@@ -28,6 +28,10 @@ class Chains:
     @classmethod
     def unlinked(cls, count: int) -> "Chains":
         return cls(np.arange(count), np.zeros(count, np.intp), np.ones(count, bool))
+
+    def origins(self, rows: Indices) -> Indices:
+        """The first row of each one's journey."""
+        return np.searchsorted(self.journeys, self.journeys[rows])
 
     def new_links(self) -> Indices:
         """The rows of those whose sighting before is still stored."""
@@ -50,22 +54,35 @@ def sighting_tallies(passes: Passes) -> Tallies:
 
 
 def link_tallies(chains: Chains, passes: Passes, stopped: Mask) -> Tallies:
-    """Each new link takes back the two journeys that it joins, and adds the longer one."""
+    """A journey that has grown is taken back as it was, and added as it is."""
     rows = chains.new_links()
-    origins = np.searchsorted(chains.journeys, chains.journeys[rows])
-    whole = chains.steps[origins] == 0
-    rows, origins = rows[whole], origins[whole]
+    rows = rows[chains.steps[chains.origins(rows)] == 0]
+    firsts = run_starts(chains.journeys[rows])
+    ends_then, ends_now = rows[firsts] - 1, rows[np.r_[firsts, len(rows)][1:] - 1]
+    then, now = (_journeys(passes, chains.origins(ends), ends) for ends in (ends_then, ends_now))
+    return [
+        *now,
+        *((kind, -tally) for kind, tally in then),
+        (Kind.TRIPS, -_trips(passes, rows, rows, 1)),
+        *_travel_times(chains, passes, stopped, within=False),
+    ]
 
-    def trips(first: Indices, last: Indices) -> Tally:
-        links = chains.steps[last] - chains.steps[first]
-        targets, steps = passes.cameras[last] * (links > 0), links.clip(max=LAST_STEP)
-        tally = Tally.of(
-            passes.cameras[first], passes.ends_s[first], passes.classes[first], targets=targets, steps=steps
-        )
-        return tally.where(passes.counted[first] & passes.counted[last])
 
-    change = Tally.joined([trips(origins, rows), -trips(origins, rows - 1), -trips(rows, rows)])
-    return [(Kind.TRIPS, change), *_travel_times(chains, passes, stopped, within=False)]
+def _journeys(passes: Passes, origins: Indices, ends: Indices) -> Tallies:
+    """Each link is a chance to break a journey into a head and a tail. See od.py."""
+    links = ends - origins
+    inner = (links - 1).clip(0)
+    which = np.repeat(np.arange(len(ends)), inner)
+    cuts = origins[which] + 1 + np.arange(len(which)) - (inner.cumsum() - inner)[which]
+    heads, tails = _trips(passes, origins[which], cuts, -1), _trips(passes, cuts, ends[which], -1)
+    mends = Tally.joined([_trips(passes, origins, ends, links), heads, tails])
+    return [(Kind.TRIPS, _trips(passes, origins, ends, 1)), (Kind.MENDS, mends)]
+
+
+def _trips(passes: Passes, first: Indices, last: Indices, vehicles: Indices | int) -> Tally:
+    targets = passes.cameras[last] * (last > first)
+    tally = Tally.of(passes.cameras[first], passes.ends_s[first], passes.classes[first], targets=targets)
+    return replace(tally, counts=tally.counts * vehicles).where(passes.counted[first] & passes.counted[last])
 
 
 def _travel_times(chains: Chains, passes: Passes, stopped: Mask, *, within: bool) -> Tallies:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import Connection
 
-from pipeline.answers.books import UNKNOWN, Books
+from pipeline.answers.books import Books
 from pipeline.answers.ledger import Label, Sort
 from pipeline.answers.markings import BLANK, stored_markings
 from pipeline.answers.passes import HEADINGS, NO_HEADING
@@ -16,6 +16,7 @@ from pipeline.answers.series import Series, Way, by_camera, classes_in
 from pipeline.answers.tally import Kind, Tally
 from pipeline.answers.volumes import peak_minutes_s
 from pipeline.site.markings import Line
+from pipeline.store.selections import UNKNOWN
 from topology.arrays import Floats
 from topology.network import HEADINGS as HEADING_NAMES
 

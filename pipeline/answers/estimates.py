@@ -50,7 +50,7 @@ def audit(store: Connection) -> Audit:
     stored = {task: stored_judgements(store, task) for task in Task}
     sure = {task: {name: each for name, each in stored[task].items() if each["verdict"] is not None} for task in Task}
     query = select(sightings.c.id, links.c.previous).outerjoin(links, links.c.sighting == sightings.c.id)
-    now = dict(store.execute(query.where(sightings.c.id.in_([*sure[Task.LINK], *sure[Task.UNLINKED]]))).tuples().all())
+    now = dict(store.execute(query.where(sightings.c.id.in_([*sure[Task.LINK], *sure[Task.UNLINKED]]))).all())
     erased = bool(load_ledger(store).deleted)
 
     def verdicts(task: Task) -> list[bool]:

@@ -44,6 +44,9 @@ class Ledger(Struct, dict=True):
     position: int = 0
     link: int = 0
     """The last record of the log, and the last link, that are in the totals."""
+    links: int = 0
+    doubt: float = 0.0
+    """How many links there have been, and the sum of what their confidences fall short of 1."""
     rolled: int = 0
     """Periods that end by this minute have rows at every level."""
     settled: int = 0

@@ -1,18 +1,28 @@
-"""Origin-destination tables: where journeys were first and last seen. A journey counts when it begins."""
+"""Origin-destination tables: where journeys were first and last seen. A journey counts when it begins.
+
+A missed link turns one long journey into two short ones. If each link is missed with a small chance q, a journey of k
+links is found whole only 1 - qk of the time, and each of its heads and tails appears by itself q of the time. So the
+table is corrected by q times a tally that holds k for each journey, and -1 for each head and tail.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import Self
 
 import numpy as np
+from scipy.sparse import coo_array
 from sqlalchemy import Connection
 
 from pipeline.answers.books import Books, share
-from pipeline.answers.ledger import Sort
+from pipeline.answers.ledger import Ledger
 from pipeline.answers.markings import stored_zones
 from pipeline.answers.question import Question
 from pipeline.answers.tally import Kind, Tally
 from topology.arrays import Floats, Indices
+
+BREAKS_PER_DOUBT = 0.7
+"""The share of links that are missed, over the mean shortfall of the links' confidence. Fitted on our simulator."""
+NO_PLACE = -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +32,11 @@ class Flow:
     origin: str
     destination: str
     vehicles: int
-    """Journeys of two or more sightings."""
+    """Journeys of two or more sightings, as they were found."""
+    corrected: float
+    """The better estimate: what there would have been if no journey had been broken."""
     match_rate: float
-    """The share of the origin's sightings that are in such a journey."""
+    """The share of the origin's sightings that are in a journey of two or more."""
     coverage: float | None
     """The least of the origin's and the destination's cameras'."""
 
@@ -35,34 +47,58 @@ def flows(store: Connection, question: Question, *, zones: bool = True) -> Itera
     With `zones`, a camera that is in a zone goes by the zone's name.
     """
     books = Books.open(store, question)
-    zone_of = {camera: zone for zone, cameras in stored_zones(store).items() for camera in cameras if zones}
-    named = {camera: zone_of.get(name, name) for name, camera in books.ledger.named(Sort.CAMERA).items()}
-    names = sorted({named[camera] for camera in books.cameras})
-    places = np.full(len(books.ledger.labels), -1)
-    places[books.cameras] = np.searchsorted(
-        np.array(names, object), np.array([named[each] for each in books.cameras], object)
-    )
+    places = _Places.of(books, stored_zones(store) if zones else {})
     for edges in books.windows():
-        shape = (len(edges) - 1, len(names))
-        trips, passes = books.read(Kind.TRIPS, edges), books.read(Kind.PASSES, edges)
-        alone = _by_place(trips.where(trips.targets == 0), places, shape)
-        rates = (1 - alone / _by_place(passes, places, shape).clip(1)).round(3).tolist()
-        coverage = np.full(shape[::-1], np.nan)
-        np.fmin.at(coverage, places[books.cameras], books.coverage(books.cameras, edges))
-        trips = trips.where(places[trips.targets] >= 0)
-        keys = np.ravel_multi_index((trips.times, places[trips.cameras], places[trips.targets]), (*shape, len(names)))
-        cells, which = np.unique(keys, return_inverse=True)
-        intervals, origins, destinations = np.unravel_index(cells, (*shape, len(names)))
-        least = np.fmin(coverage[origins, intervals], coverage[destinations, intervals])
-        columns = (intervals, origins, destinations, np.bincount(which, trips.counts).astype(int), least)
-        spans_s = list(pairwise((edges * 60.0).tolist()))
-        for interval, origin, destination, vehicles, covered in zip(*(each.tolist() for each in columns), strict=True):
-            if vehicles > 0:
-                (from_s, until_s), rate = spans_s[interval], rates[interval][origin]
-                yield Flow(from_s, until_s, names[origin], names[destination], vehicles, rate, share(covered))
+        yield from _flows(books, places, edges)
 
 
-def _by_place(tally: Tally, places: Indices, shape: tuple[int, int]) -> Floats:
-    """Intervals x places."""
-    cells = tally.times * shape[1] + places[tally.cameras]
-    return np.bincount(cells, tally.counts, shape[0] * shape[1]).astype(float).reshape(shape)
+def broken_share(ledger: Ledger) -> float:
+    """The share of links that are taken to have been missed."""
+    return BREAKS_PER_DOUBT * ledger.doubt / max(ledger.links, 1)
+
+
+@dataclass(frozen=True, slots=True)
+class _Places:
+    names: list[str]
+    numbers: Indices
+    """For each label of a camera that is asked about, that of its name."""
+
+    @classmethod
+    def of(cls, books: Books, zones: dict[str, list[str]]) -> Self:
+        zone_of = {camera: zone for zone, cameras in zones.items() for camera in cameras}
+        named = [zone_of.get(name, name) for name in map(books.ledger.name, books.cameras)]
+        numbered = {name: number for number, name in enumerate(sorted(set(named)))}
+        numbers = np.full(len(books.ledger.labels), NO_PLACE)
+        numbers[books.cameras] = [numbered[name] for name in named]
+        return cls(list(numbered), numbers)
+
+    def rows(self, tally: Tally) -> Indices:
+        """A row is an interval and an origin."""
+        return tally.times * len(self.names) + self.numbers[tally.cameras]
+
+    def sums(self, tally: Tally, intervals: int) -> Floats:
+        return np.bincount(self.rows(tally), tally.counts, intervals * len(self.names)).astype(float)
+
+    def table(self, tally: Tally, intervals: int) -> coo_array:
+        tally, size = tally.where(self.numbers[tally.targets] != NO_PLACE), len(self.names)
+        return coo_array((tally.counts, (self.rows(tally), self.numbers[tally.targets])), (intervals * size, size))
+
+
+def _flows(books: Books, places: _Places, edges: Indices) -> Iterator[Flow]:
+    intervals, trips = len(edges) - 1, books.read(Kind.TRIPS, edges)
+    rows, destinations = (table := places.table(trips, intervals).tocsr()).nonzero()
+    if not len(rows):
+        return
+    mends = places.table(books.read(Kind.MENDS, edges), intervals).tocsr()[rows, destinations]
+    vehicles, (times, origins) = table[rows, destinations], np.divmod(rows, len(places.names))
+    corrected = (vehicles + broken_share(books.ledger) * mends).clip(0).round(1)
+    alone = places.sums(trips.where(trips.targets == 0), intervals)
+    rates = (1 - alone / places.sums(books.read(Kind.PASSES, edges), intervals).clip(1))[rows].round(3)
+    coverage = np.full((len(places.names), intervals), np.nan)
+    np.fmin.at(coverage, places.numbers[books.cameras], books.coverage(books.cameras, edges))
+    least = np.fmin(coverage[origins, times], coverage[destinations, times])
+    columns = (edges[times] * 60.0, edges[times + 1] * 60.0, origins, destinations, vehicles, corrected, rates, least)
+    for from_s, until_s, origin, goal, count, mended, rate, covered in zip(
+        *(each.tolist() for each in columns), strict=True
+    ):
+        yield Flow(from_s, until_s, places.names[origin], places.names[goal], count, mended, rate, share(covered))

@@ -7,7 +7,7 @@ A period gets its row at the next level once it is over, and anything that comes
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -31,7 +31,7 @@ class Level(NamedTuple):
 
 LEVELS = (Level(QUARTER, 1), Level(HOUR, QUARTER), Level(DAY, DAY), Level(8 * DAY, 8 * DAY), Level(32 * DAY, 32 * DAY))
 ENTRY = np.dtype([("slot", "u1"), ("key", "<i8"), ("count", "<i4")])
-ROLLED_CAMERA_PERIODS = 2000
+CAMERAS_AT_ONCE = 100
 """So many are rolled up at once, which bounds the memory."""
 
 
@@ -60,15 +60,19 @@ def roll_up(store: Connection, ledger: Ledger, minute: int) -> None:
     """Give every period that ends by then its rows."""
     if _floor(minute, HOUR) <= ledger.rolled:
         return
-    cameras = list(ledger.named(Sort.CAMERA).values())
-    for level, (period, slot) in list(enumerate(LEVELS))[1:]:
-        for first, until in _in_eras(ledger, _floor(ledger.rolled, period), _floor(minute, period), period):
-            for kind in Kind:
-                for group in _groups(cameras, period // LEVELS[level - 1].period):
-                    finer = _unpacked(level - 1, load_packed(store, kind, level - 1, group, first, until))
-                    coarser = replace(finer, times=_floor(finer.times, slot)).summed()
-                    add_packed(store, kind, level, _packed(level, coarser))
+    for level in range(1, len(LEVELS)):
+        fill_level(store, ledger, level, ledger.rolled, minute)
     ledger.rolled = _floor(minute, HOUR)
+
+
+def fill_level(store: Connection, ledger: Ledger, level: int, after: int, by: int) -> None:
+    """From the level below, for the periods that end after the one minute and by the other."""
+    cameras, (period, slot) = list(ledger.named(Sort.CAMERA).values()), LEVELS[level]
+    for start in _starts_in_eras(ledger, _floor(after, period), _floor(by, period), period):
+        for kind, first in product(Kind, range(0, len(cameras), CAMERAS_AT_ONCE)):
+            rows = load_packed(store, kind, level - 1, cameras[first : first + CAMERAS_AT_ONCE], start, start + period)
+            finer = _unpacked(level - 1, rows)
+            add_packed(store, kind, level, _packed(level, replace(finer, times=_floor(finer.times, slot)).summed()))
 
 
 def drop_minutes(store: Connection, ledger: Ledger, minute: int) -> None:
@@ -102,19 +106,14 @@ def _cover(ledger: Ledger, level: int, first: int, until: int) -> list[tuple[int
     return [*_cover(ledger, level - 1, first, inner[0]), (level, *inner), *_cover(ledger, level - 1, inner[1], until)]
 
 
-def _in_eras(ledger: Ledger, first: int, until: int, period: int) -> list[tuple[int, int]]:
-    """The periods between those minutes in which anything was seen."""
+def _starts_in_eras(ledger: Ledger, first: int, until: int, period: int) -> list[int]:
+    """Those of the periods between those minutes in which anything was seen."""
     starts = {
         start
         for from_s, until_s in ledger.eras
         for start in range(max(first, _floor(int(from_s // 60), period)), min(until, int(until_s // 60) + 1), period)
     }
-    return [(start, start + period) for start in sorted(starts)]
-
-
-def _groups(cameras: list[int], rows_each: int) -> Iterator[list[int]]:
-    size = max(1, ROLLED_CAMERA_PERIODS // rows_each)
-    return (cameras[first : first + size] for first in range(0, len(cameras), size))
+    return sorted(starts)
 
 
 def _packed(level: int, tally: Tally) -> Iterator[Packed]:

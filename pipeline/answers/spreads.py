@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import networkx as nx
 import numpy as np
 
 from pipeline.answers.durations import STOPPED, quantiles_s
@@ -30,13 +31,14 @@ class Spread:
 
     def clock_error_s(self, clocks: Clocks, source: str, target: str) -> float | None:
         """What the two cameras' clocks add to the times, if the median is verified."""
-        if source == target:
-            return 0.0
-        if self.vehicles < MIN_VERIFIED_LINKS or source not in clocks.network or target not in clocks.network:
+        # One camera's clock agrees with itself.
+        network = nx.empty_graph([source], nx.DiGraph) if source == target else clocks.network
+        if self.vehicles < MIN_VERIFIED_LINKS or source not in network or target not in network:
             return None
-        shares = median_shares(self.vehicles, clocks.sure_share(source, target))
+        in_one_picture = source == target and self.source != self.target
+        shares = median_shares(self.vehicles, 1 if in_one_picture else clocks.sure_share(source, target))
         bracket_s = quantiles_s(*self.histogram, np.zeros(1, np.intp), shares)[0]
-        true_s = verified_s(clocks.network, source, target, self.vehicles, bracket_s)
+        true_s = verified_s(network, source, target, self.vehicles, bracket_s)
         return None if true_s is None else self.median_s - true_s
 
 

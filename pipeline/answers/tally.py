@@ -27,7 +27,9 @@ class Kind(IntEnum):
     REACHES = 4
     """The same for every other two cameras or lines of one journey. The target is the camera or a line of it."""
     TRIPS = 5
-    """Whole journeys, where and when they begin. The target is their last camera, and the step their links."""
+    """Whole journeys, where and when they begin. The target is their last camera, if they have a link."""
+    MENDS = 6
+    """The same keys. It says how the trips would change if broken journeys were whole, for each share of breaks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,9 +89,6 @@ class Tally:
 
     def without_classes(self) -> "Tally":
         return replace(self, keys=self.keys & ~(LAST_LABEL << STEP_BITS))
-
-    def without_steps(self) -> "Tally":
-        return replace(self, keys=self.keys & ~LAST_STEP)
 
     def summed(self) -> "Tally":
         """One row for each camera, time and key that has any vehicles, in that order."""

@@ -139,6 +139,8 @@ def _journeys(store: Connection, after: int, last: int) -> _Journeys | None:
 def _take_links(store: Connection, ledger: Ledger, markings: Mapping[str, Markings], newest: int) -> Tallies:
     after = max(ledger.link, pages.first_link(store) - 1)
     ledger.link = min(after + PAGE, newest)
+    count, doubt = pages.doubt_between(store, after, ledger.link)
+    ledger.links, ledger.doubt = ledger.links + count, ledger.doubt + doubt
     if not (found := _journeys(store, after, ledger.link)):
         return []
     passes, rows = passes_of(found.traces, markings, ledger), found.chains.new_links()

@@ -37,12 +37,20 @@ class TravelTime:
     """Vehicles that were left out, as they stopped on the way."""
     verified: bool
     """Whether the median is good to a tenth. Only then are the times corrected for the clocks."""
+    clock_error_s: float | None
+    """What was taken off the times, if they are verified."""
     coverage: float | None
     """The lesser of the two cameras'."""
 
 
 def travel_times(
-    store: Connection, question: Question, source: str | None = None, target: str | None = None, *, direct: bool = False
+    store: Connection,
+    question: Question,
+    source: str | None = None,
+    target: str | None = None,
+    *,
+    direct: bool = False,
+    lines_only: bool = False,
 ) -> Iterator[TravelTime]:
     """Some days at a time: pair by pair, and interval by interval. One with no vehicles has no row.
 
@@ -61,6 +69,7 @@ def travel_times(
         for first in range(0, len(arrivals), TARGETS_AT_ONCE):
             tally = Tally.joined([books.read(kind, edges, arrivals[first : first + TARGETS_AT_ONCE]) for kind in kinds])
             alike = (is_line[tally.sources] == is_line[tally.targets]) | bool(source and target)
+            alike &= is_line[tally.sources] | (not lines_only)
             yield from _rows(
                 books, cameras, edges, tally.where(sources[tally.sources] & targets[tally.targets] & alike)
             )
@@ -87,6 +96,7 @@ def _rows(books: Books, cameras: Indices, edges: Indices, tally: Tally) -> Itera
                 reliability=round(p95_s / median_s, 2) if median_s > 0 else None,
                 stoppers=each.stoppers,
                 verified=error_s is not None,
+                clock_error_s=None if error_s is None else round(error_s, 1) + 0.0,
                 coverage=min((part for part in map(share, covered) if part is not None), default=None),
             )
         )

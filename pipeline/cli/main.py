@@ -9,7 +9,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from pipeline.cli import adapt, live, machine, matching, runs, search, serve, train, veri, vision
+from pipeline.cli import adapt, answers, live, machine, matching, runs, search, serve, train, veri, vision
 from pipeline.console import say
 from workers.errors import InputError
 
@@ -52,6 +52,7 @@ app = typer.Typer(
 )
 app.add_typer(runs.app)
 app.add_typer(serve.app)
+app.add_typer(answers.app)
 app.add_typer(search.app)
 app.add_typer(live.app)
 app.add_typer(matching.app)

@@ -1,9 +1,6 @@
-"""The commands that make and read runs."""
+"""The commands that make runs."""
 
-import sys
 from contextlib import nullcontext
-from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,17 +8,10 @@ import typer
 
 from pipeline.cli.options import Cores, DecoderOption, DeviceOption, Out, StartingGraph, Weights, Zone, set_up
 from pipeline.cli.serve import Host, Port, dashboard
-from pipeline.console import say
 from pipeline.web.listen import LOOPBACK, PORT, Listen
 from workers.devices import Decoder, Device
-from workers.errors import InputError
 
 app = typer.Typer()
-
-
-class Export(StrEnum):
-    SIGHTINGS = "sightings"
-    JOURNEYS = "journeys"
 
 
 @app.command()
@@ -91,32 +81,3 @@ def run(
         annotated=annotate,
         graph=starting_graph(graph, out),
     )
-
-
-@app.command()
-def export(
-    folder: Annotated[Path, typer.Argument(metavar="RUN", help="The run's folder.")],
-    what: Annotated[Export, typer.Argument(help="Sightings are JSON lines, and journeys are CSV.")],
-    to: Annotated[
-        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write here, not to standard output.")
-    ] = None,
-) -> None:
-    """Write a run's sightings or journeys."""
-    from pipeline.reports import exports
-    from pipeline.store.folder import reading
-    from pipeline.store.layout import STORE_FILE
-    from pipeline.store.settings import get_setting
-
-    if to and to.resolve().name.startswith(STORE_FILE):
-        raise InputError(f"{to} is the name of a run's store. Give --to another name.")
-    if to and not to.parent.is_dir():
-        raise InputError(f"{to.parent} is not a folder. Create it, or give --to another path.")
-    with reading(folder) as store:
-        if not get_setting(store, "matched"):
-            say(f"{folder} is unfinished, so this is provisional. Run its command again to finish it.")
-        write = partial(exports.write_sightings if what is Export.SIGHTINGS else exports.write_journeys, store)
-        if to:
-            # Without the byte-order mark, Excel would misread names that aren't ASCII.
-            exports.save(to, "utf-8" if what is Export.SIGHTINGS else "utf-8-sig", write)
-        else:
-            write(sys.stdout)

@@ -17,15 +17,17 @@ from topology.hints import Place
 SPACING_PX, MARGIN_PX, RADIUS_PX, MAX_SIDE_PX = 130.0, 90.0, 9.0, 20_000.0
 MINOR_SHARE, LABELLED_SHARE = 0.02, 0.12
 """Of the busiest pair's traffic. Less is not drawn, or has no label, unless the site is small."""
-SMALL_SITE, MOST_TO_RELAX = 8, 200
+SMALL_SITE, MOST_TO_RELAX, MOST_ZOOM = 8, 200, 2.2
 INK, ROUTE, SLOW, SILENT = "#1c2733", "#4a7fb5", "#d1352b", "#b0b6bc"
 LEGEND = "Width: traffic. Label: median time. Dashed: unverified. Red: slow now. Grey camera: silent."
 
 
-def draw(network: nx.MultiDiGraph, file: TextIO) -> None:
+def draw(network: nx.MultiDiGraph, file: TextIO, legend: str = LEGEND, shown_px: float = math.inf) -> None:
+    """If it will be shrunk to `shown_px` a side, its text is made larger."""
     pairs, places = _busiest_routes(network), lay_out(network)
     width = max([700, *(place.real + MARGIN_PX for place in places.values())])
     height = max([0, *(place.imag for place in places.values())]) + MARGIN_PX
+    zoom = min(max(width / shown_px, height / shown_px, 1), MOST_ZOOM)
     page = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": "sans-serif", "text-anchor": "middle"})
     page.attrib |= {"viewBox": f"0 0 {width:.0f} {height:.0f}", "width": f"{width:.0f}", "height": f"{height:.0f}"}
     SubElement(page, "rect", width="100%", height="100%", fill="white")
@@ -37,12 +39,12 @@ def draw(network: nx.MultiDiGraph, file: TextIO) -> None:
             middle = _arrow(arrows, places[source], places[target], share, route)
             if share >= LABELLED_SHARE or always:
                 seconds = route["recent_s"] if is_slow(route) else route["median_s"]
-                _text(labels, middle + 4j, f"{seconds:.0f} s", 11, SLOW if route["slow"] else ROUTE)
+                _text(labels, middle + 4j, f"{seconds:.0f} s", 11 * zoom**0.7, SLOW if route["slow"] else ROUTE)
     for name, place in places.items():
         colour = SILENT if network.nodes[name]["silent"] else INK
         SubElement(labels, "circle", cx=f"{place.real:.1f}", cy=f"{place.imag:.1f}", r=f"{RADIUS_PX}", fill=colour)
-        _text(labels, place - (RADIUS_PX + 6) * 1j, name, 14, INK)
-    _text(labels, complex(width / 2, height - 14), LEGEND, 12, INK)
+        _text(labels, place - (RADIUS_PX + 6) * 1j, name, 14 * zoom, INK)
+    _text(labels, complex(width / 2, height - 14), legend, 12 * zoom, INK)
     file.write(tostring(page, "unicode"))
 
 
@@ -153,8 +155,8 @@ def _points(*places: complex) -> str:
     return " ".join(f"{place.real:.1f},{place.imag:.1f}" for place in places)
 
 
-def _text(parent: Element, place: complex, text: str, size: int, colour: str) -> None:
+def _text(parent: Element, place: complex, text: str, size: float, colour: str) -> None:
     """On a white halo, so that it can be read across a line."""
-    where = {"x": f"{place.real:.1f}", "y": f"{place.imag:.1f}", "font-size": str(size)}
+    where = {"x": f"{place.real:.1f}", "y": f"{place.imag:.1f}", "font-size": f"{size:.3g}"}
     for paint in ({"fill": "white", "stroke": "white", "stroke-width": "5"}, {"fill": colour}):
         SubElement(parent, "text", where | paint).text = printable(text).replace("\ufffe", "?").replace("\uffff", "?")

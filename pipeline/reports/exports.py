@@ -1,42 +1,60 @@
-"""`crosscam export`. Rows stream from the store, so memory doesn't grow with the run."""
+"""`crosscam export`. Text streams from the store, so memory doesn't grow with the run."""
 
 import csv
-from collections.abc import Callable
-from datetime import datetime
+import io
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
 import msgspec
 from sqlalchemy import Connection
 
-from pipeline.store import log
-from pipeline.store.journeys import journey_rows
-from pipeline.store.settings import time_zone
-from topology.journey import REASONS
+from pipeline.reports.ai_city import ai_city_tracks
+from pipeline.reports.formats import Export, Format, chosen_format
+from pipeline.reports.geojson import geojson
+from pipeline.reports.sumo import sumo_data
+from pipeline.reports.tables import Request, Table, selection, table
+from pipeline.store.log import in_time_order
 
+ROWS_AT_ONCE = 1000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_sightings(store: Connection, file: TextIO) -> None:
-    encoder = msgspec.json.Encoder()
-    for page in log.in_time_order(store):
-        file.write(encoder.encode_lines(page).decode())
+def export(store: Connection, what: Export, form: Format, request: Request) -> Iterator[str]:
+    """The text, in pieces. Bad input is refused before the first."""
+    match chosen_format(what, form):
+        case Format.JSON_LINES:
+            pages = in_time_order(store, selection(store, request.question))
+            pieces: Iterator[str] = (msgspec.json.Encoder().encode_lines(page).decode() for page in pages)
+        case Format.AI_CITY:
+            pieces = ai_city_tracks(store, selection(store, request.question))
+        case Format.SUMO:
+            pieces = sumo_data(store, what, request)
+        case Format.GEOJSON:
+            pieces = geojson(store, table(store, what, request), zones=what is Export.OD and request.zones)
+        case _:
+            pieces = _csv(table(store, what, request), decimal_comma=form is Format.CSV_SEMICOLON)
+    # The first is a heading, and the second needs the first answer.
+    return chain(list(islice(pieces, 2)), pieces)
 
 
-def write_journeys(store: Connection, file: TextIO) -> None:
-    zone, writer = time_zone(store), csv.writer(file, lineterminator="\n")
-    writer.writerow(("journey", "sighting", "camera", "start", "end", "confidence", "class", *REASONS))
-    for journey, sighting, camera, start_s, end_s, confidence, vehicle_class, *reasons in journey_rows(store):
-        start, end = (
-            datetime.fromtimestamp(round(at, 3), zone).isoformat("T", "milliseconds") for at in (start_s, end_s)
+def _csv(written: Table, *, decimal_comma: bool) -> Iterator[str]:
+    def cell(value: object) -> object:
+        if isinstance(value, str):
+            # A spreadsheet would run a cell that begins like a formula.
+            return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
+        if isinstance(value, bool):
+            return "true" if value else "false"
+        return str(value).replace(".", ",") if decimal_comma and isinstance(value, float) else value
+
+    rows = chain([written.columns], written.rows)
+    while page := list(islice(rows, ROWS_AT_ONCE)):
+        text = io.StringIO()
+        csv.writer(text, delimiter=";" if decimal_comma else ",", lineterminator="\n").writerows(
+            map(cell, row) for row in page
         )
-        names = map(_as_text, (journey, sighting, camera))
-        writer.writerow((*names, start, end, confidence, _as_text(vehicle_class or ""), *reasons))
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
-    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
+        yield text.getvalue()
 
 
 def save(path: Path, encoding: str, write: Callable[[TextIO], None]) -> None:

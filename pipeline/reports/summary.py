@@ -1,22 +1,19 @@
 """What a run found, in a screenful."""
 
 import shlex
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
-from statistics import median
 
 from sqlalchemy import Connection, func, select
 
+from pipeline.answers.question import Question
+from pipeline.answers.travel_times import travel_times
 from pipeline.console import printable, results, say
 from pipeline.reports.text import CLOCKS_NOTE, counted, duration, table
-from pipeline.store.graphs import load_graph
-from pipeline.store.journeys import count_journeys, hop_rows
+from pipeline.store.journeys import count_journeys
 from pipeline.store.log import count_sightings, in_time_order, stray_cameras
 from pipeline.store.schema import heartbeats, sightings
 from pipeline.store.settings import get_setting
 from pipeline.store.stretches import stored_stretches
-from topology.network import network_of, verified_times_s
 from workers.camera.messages import Effort
 
 DAY_S = 86_400
@@ -33,9 +30,8 @@ def print_summary(store: Connection, folder: Path, notes: list[str]) -> None:
         results.print(printable(note), soft_wrap=True)
     seen, journeys = counted(count_sightings(store), "sighting"), counted(count_journeys(store), "journey")
     results.print(f"{seen}, and {journeys} past two or more cameras.")
-    results.print(
-        printable(f"Next: crosscam export {shlex.quote(str(folder))} journeys --to journeys.csv"), soft_wrap=True
-    )
+    run = shlex.quote(str(folder))
+    results.print(printable(f"Next: crosscam serve {run}, or crosscam report {run} --to report.html"), soft_wrap=True)
 
 
 def print_speed(effort: Effort, elapsed_s: float) -> None:
@@ -61,12 +57,17 @@ def _cameras(store: Connection) -> list[tuple[str, str, str]]:
 
 def _hops(store: Connection) -> list[tuple[str, ...]]:
     """The busiest first."""
-    verified_s, hops = verified_times_s(network_of(load_graph(store, "graph") or {})), []
-    for pair, rows in groupby(hop_rows(store), key=itemgetter(0, 1)):
-        times_s = [row.seconds for row in rows]
-        time_s, status = (verified_s[pair], "verified") if pair in verified_s else (median(times_s), "unverified")
-        hops.append((-len(times_s), pair, (f"{time_s:.1f} s", status)))
-    return [(*pair, f"{-count:,}", *shown) for count, pair, shown in sorted(hops)]
+    hops = sorted(travel_times(store, Question(interval_s=None), direct=True), key=lambda hop: -hop.vehicles)
+    return [
+        (
+            hop.source,
+            hop.target,
+            f"{hop.vehicles:,}",
+            f"{hop.median_s:.1f} s",
+            "verified" if hop.verified else "unverified",
+        )
+        for hop in hops
+    ]
 
 
 def _why_no_links(store: Connection) -> str:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from pipeline.answers.markings import IgnoredAreas, ignored_areas
 from pipeline.answers.passes import is_ignored
-from pipeline.answers.totals import finish_totals, forget_totals, update_totals
+from pipeline.answers.totals import finish_totals, forget_totals, is_recounting, update_totals
 from pipeline.console import progress_bars, say
 from pipeline.runs.tempo import Tempo
 from pipeline.store import log
@@ -58,6 +58,10 @@ def is_final(store: Connection, hints: list[Hint]) -> bool:
 def ignores_other_areas(store: Connection) -> bool:
     """Whether the ignored areas have changed since the links were made."""
     return (load_note(store, "ignored when matched", IgnoredAreas) or {}) != ignored_areas(store)
+
+
+def awaits_markings(store: Connection) -> bool:
+    return is_recounting(store) or (bool(get_setting(store, "matched")) and ignores_other_areas(store))
 
 
 def apply_markings(run: Store) -> None:

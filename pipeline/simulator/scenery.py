@@ -54,7 +54,7 @@ class Scenery:
 
 def _kerbs(streets: Streets) -> list[Lane]:
     """One lane for each side of each street."""
-    leaving = [lane.onward(turn=False) for lane in streets.approaches()]
+    leaving = [lane.onward(0) for lane in streets.approaches()]
     return streets.approaches() + [lane for lane in leaving if not streets.has_signal(lane)]
 
 

@@ -1,4 +1,4 @@
-"""A grid of two-way streets with signals. Traffic keeps right, and goes straight on or turns right."""
+"""A grid of two-way streets with signals. Traffic keeps right, and by default never turns left."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,8 @@ class Lane:
     index: int
     """0 is the lane at the kerb."""
 
-    def onward(self, *, turn: bool) -> "Lane":
+    def onward(self, turn: int) -> "Lane":
+        """1 is a turn to the right, and -1 one to the left."""
         heading = (self.heading - turn) % 4
         east, north = HEADINGS[heading]
         return Lane(self.column + east, self.row + north, heading, self.index)
@@ -40,6 +41,8 @@ class Streets:
     rows: int
     block_m: float = 100.0
     lanes: int = 2
+    left_turns: bool = False
+    """Then the inner lane may turn left, and each arm has the green light to itself, so queues are long."""
 
     @property
     def kerb_m(self) -> float:
@@ -73,6 +76,8 @@ class Streets:
         ]
 
     def is_green(self, lane: Lane, time_s: float) -> bool:
+        if self.left_turns:
+            return (time_s - CYCLE_S / 2 * lane.heading) % (2 * CYCLE_S) < GREEN_S
         offset_s = 7.0 * lane.column + 13.0 * lane.row + CYCLE_S / 2 * (lane.heading % 2)
         return (time_s - offset_s) % CYCLE_S < GREEN_S
 
@@ -91,6 +96,7 @@ class Streets:
         if following is None:
             return np.array([start, stop])
         end = self.beside(following, self.block_m - self.clearance_m, right_m)
-        corner = self.beside(lane, right_m * (following.heading != lane.heading), right_m)
+        turn = (lane.heading - following.heading + 1) % 4 - 1
+        corner = self.beside(lane, right_m * turn, right_m)
         share = np.linspace(0, 1, 12)[:, None]
         return np.vstack([start, (1 - share) ** 2 * stop + 2 * share * (1 - share) * corner + share**2 * end])

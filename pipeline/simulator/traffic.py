@@ -112,8 +112,9 @@ def park(streets: Streets, rng: np.random.Generator, share: float) -> list[Trip]
 
 def _driver(streets: Streets, entry: Lane, vehicle: Vehicle, due_s: float, rng: np.random.Generator) -> _Driver:
     lanes = [entry]
+    turn = 1 if entry.index == 0 else -1 if streets.left_turns and entry.index == streets.lanes - 1 else 0
     while streets.has_signal(lanes[-1]):
-        lanes.append(lanes[-1].onward(turn=entry.index == 0 and rng.random() < TURNING_SHARE))
+        lanes.append(lanes[-1].onward(turn if turn and rng.random() < TURNING_SHARE else 0))
     legs = [streets.course(lane, following) for lane, following in zip_longest(lanes, lanes[1:])]
     course = np.vstack(legs)
     course_m = np.r_[0, np.linalg.norm(np.diff(course, axis=0), axis=1).cumsum()]

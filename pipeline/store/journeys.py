@@ -5,8 +5,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Result, func, select
 
+from pipeline.store.log import PAGE
 from pipeline.store.rows import insert_rows
 from pipeline.store.schema import links, sightings
+from pipeline.store.selections import EVERY, Selection
 from pipeline.store.settings import get_setting, set_setting
 from pipeline.store.states import save_state
 from topology.journey import REASONS, Link
@@ -31,29 +33,21 @@ def forget_links(store: Connection) -> None:
     set_setting(store, "late", None)
 
 
-def journey_rows(store: Connection) -> Result[*tuple[Any, ...]]:
-    """Every sighting, journey by journey, in the order in which the journeys began."""
+def journey_rows(store: Connection, wanted: Selection = EVERY, *, records: bool = False) -> Result[*tuple[Any, ...]]:
+    """Journey by journey, in the order in which they began. Those whose first sighting has been deleted come first."""
     first = sightings.alias("first")
     journey = func.coalesce(links.c.journey, sightings.c.id)
-    columns = (sightings.c.camera, sightings.c.start, sightings.c.end, links.c.confidence, sightings.c.vehicle_class)
+    seen = (sightings.c.id.label("sighting"), *sightings.c["camera", "start", "end"])
+    columns = (*seen, links.c.confidence, sightings.c.vehicle_class, *links.c[REASONS], *[sightings.c.record] * records)
     query = (
-        select(journey.label("journey"), sightings.c.id.label("sighting"), *columns, *links.c[REASONS])
-        .select_from(sightings.outerjoin(links, links.c.sighting == sightings.c.id).join(first, first.c.id == journey))
-        .order_by(first.c.end, first.c.id, func.coalesce(links.c.step, 0))
+        select(journey.label("journey"), *columns)
+        .select_from(
+            sightings.outerjoin(links, links.c.sighting == sightings.c.id).outerjoin(first, first.c.id == journey)
+        )
+        .where(*wanted.conditions())
+        .order_by(func.coalesce(first.c.end, 0), journey, func.coalesce(links.c.step, 0))
     )
-    return store.execute(query)
-
-
-def hop_rows(store: Connection) -> Result[*tuple[Any, ...]]:
-    """For every link, its two cameras and its travel time, in the order of those."""
-    before, after = sightings.alias("before"), sightings.alias("after")
-    columns = (
-        before.c.camera.label("source"),
-        after.c.camera.label("target"),
-        (after.c.end - before.c.end).label("seconds"),
-    )
-    joined = links.join(before, before.c.id == links.c.previous).join(after, after.c.id == links.c.sighting)
-    return store.execute(select(*columns).select_from(joined).order_by(*columns))
+    return store.execute(query.execution_options(yield_per=PAGE))
 
 
 def count_journeys(store: Connection) -> int:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, func, select
 
 from pipeline.store.rows import insert_rows
 from pipeline.store.schema import heartbeats, sightings
+from pipeline.store.selections import EVERY, Selection
 from pipeline.store.settings import get_setting, set_setting
 from topology.sighting import Heartbeat, Record, Sighting
 from topology.strays import Stray, strays
@@ -79,10 +80,10 @@ def stray_cameras(store: Connection) -> list[Stray]:
     return strays({camera: (first_s, last_s) for camera, first_s, last_s in store.execute(spans)})
 
 
-def in_time_order(store: Connection) -> Iterator[list[Sighting]]:
+def in_time_order(store: Connection, wanted: Selection = EVERY) -> Iterator[list[Sighting]]:
     """Pages in the order (end, id). Don't commit while reading them."""
-    query = select(sightings.c.record).order_by(sightings.c.end, sightings.c.id).execution_options(yield_per=PAGE)
-    for page in store.scalars(query).partitions():
+    query = select(sightings.c.record).where(*wanted.conditions()).order_by(sightings.c.end, sightings.c.id)
+    for page in store.scalars(query.execution_options(yield_per=PAGE)).partitions():
         yield list(map(decode_sighting, page))
 
 

@@ -1,6 +1,7 @@
 """The pages of sightings, heartbeats and links from which totals are kept."""
 
 from collections.abc import Collection, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, literal, select
@@ -27,7 +28,7 @@ def records_between(
 
 def beats_between(store: Connection, after: int, last: int) -> Sequence[tuple[str, float, float]]:
     query = select(*heartbeats.c["camera", "watched_from", "watched_until"])
-    return store.execute(query.where(heartbeats.c.position.between(after + 1, last))).tuples().all()
+    return store.execute(query.where(heartbeats.c.position.between(after + 1, last))).all()
 
 
 def journeys_with_links(store: Connection, after: int, last: int) -> list[tuple[str, int, int, int, bytes]]:
@@ -43,7 +44,14 @@ def journeys_with_links(store: Connection, after: int, last: int) -> list[tuple[
         .join_from(links, sightings, sightings.c.id == links.c.sighting)
         .where(links.c.journey.in_(touched), links.c.number + 0 <= last)
     )
-    return sorted(row._tuple() for row in store.execute(firsts.union_all(rest)))
+    return sorted(store.execute(firsts.union_all(rest)).all(), key=itemgetter(0, 1))
+
+
+def doubt_between(store: Connection, after: int, last: int) -> tuple[int, float]:
+    """How many links have those numbers, and by how much their confidences fall short of 1 in all."""
+    query = select(func.count(), func.sum(1 - links.c.confidence)).where(links.c.number.between(after + 1, last))
+    count, doubt = store.execute(query).one()
+    return count, doubt or 0.0
 
 
 def add_stops(store: Connection, found: Sequence[Stop]) -> None:

@@ -47,7 +47,7 @@ def load_packed(
 ) -> Sequence[tuple[int, int, bytes]]:
     """The rows that begin in those minutes."""
     wanted = {"of_kind": kind, "at_level": level, "cameras": cameras, "first": first, "until": until}
-    return store.execute(_LOAD, wanted).tuples().all()
+    return store.execute(_LOAD, wanted).all()
 
 
 def drop_packed(store: Connection, kind: int, level: int, cameras: Sequence[int], first: int, until: int) -> None:

@@ -145,6 +145,7 @@ def test_summary_counts_what_came_too_late(replayed):
 def test_summary_and_graph_verify_the_same_times(replayed):
     printed, graph = replayed("run", with_clock(two_way(vehicles=200, duration_s=900), "b", 10))
     routes = network_of(graph).edges(data=True)
-    verified = {(source, target, str(route["median_s"])) for source, target, route in routes if route["verified"]}
+    verified = {(source, target): route["median_s"] for source, target, route in routes if route["verified"]}
     assert len(verified) == 4
-    assert set(re.findall(r"(\w) (\w) \d+ ([\d.]+) s verified", printed)) == verified
+    found = re.findall(r"(\w) (\w) \d+ ([\d.]+) s verified", printed)
+    assert {(source, target): float(time_s) for source, target, time_s in found} == pytest.approx(verified, abs=0.5)

@@ -1,0 +1,94 @@
+"""Fills in the report's template."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+from importlib.metadata import version
+from zoneinfo import ZoneInfo
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from sqlalchemy import Connection
+
+from pipeline.answers.books import Books, extent
+from pipeline.answers.estimates import audit
+from pipeline.answers.od import broken_share
+from pipeline.answers.question import DAY_S, QUARTER_S, Question
+from pipeline.reports.report import sections
+from pipeline.reports.report.charts import Axis
+from pipeline.store.settings import get_setting
+from workers.errors import InputError
+
+CHART_INTERVALS = {
+    60: "minute",
+    300: "5 minutes",
+    QUARTER_S: "15 minutes",
+    3600: "hour",
+    DAY_S: "day",
+    7 * DAY_S: "week",
+}
+MOST_POINTS, FEW_POINTS = 200, 30
+"""Intervals of under 15 minutes are noisy, so only a short survey's charts have them."""
+MOST_CLASSES = 6
+
+
+def report(store: Connection, question: Question, title: str) -> str:
+    """The question's interval plays no part."""
+    scope = _scope(store, question)
+    rows, direct, zone = sections.camera_rows(scope), sections.routes(scope), scope.axis.zone
+    classes = sum((by_class for row in rows for by_class in row.ways.values()), Counter[str]())
+    pages = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {"number": "{:,.0f}".format, "percent": "{:.0%}".format, "tenths": "{:.1%}".format}
+    by_day = scope.axis.until_s - scope.axis.from_s > DAY_S
+    return pages.get_template("page.html").render(
+        title=title,
+        period=_period(scope.axis.from_s, scope.axis.until_s, zone),
+        zone=zone.key,
+        question=question,
+        provisional=not get_setting(store, "matched"),
+        version=version("crosscam"),
+        interval=CHART_INTERVALS[scope.charted.interval_s or QUARTER_S],
+        hour=lambda peak: _period(peak.from_s, peak.until_s, zone, dated=by_day),
+        audit=audit(store),
+        cameras=rows,
+        classes=[name for name, _ in classes.most_common(MOST_CLASSES)] if len(classes) > 1 else [],
+        count_charts=sections.count_charts(scope, rows),
+        junctions=sections.junctions(scope),
+        routes=direct,
+        most_rows=sections.MOST_ROWS,
+        longer_routes=sections.longer_routes(scope, direct),
+        route_charts=sections.route_charts(scope, direct),
+        network=sections.network_map(scope, direct),
+        matrix=sections.matrix(scope),
+        broken_share=broken_share(Books.open(store, question).ledger),
+    )
+
+
+def _scope(store: Connection, question: Question) -> sections.Scope:
+    stored = extent(store)
+    if stored.from_s is None or stored.until_s is None:
+        raise InputError("This run holds nothing yet. Make the report once it has sightings.")
+    from_s, until_s = max(question.from_s or 0, stored.from_s), min(question.until_s or stored.until_s, stored.until_s)
+    if from_s >= until_s:
+        raise InputError("This run holds nothing from that time. Give another `from` or `until`.")
+    books = Books.open(store, replace(question, from_s=from_s, until_s=until_s, interval_s=None))
+    from_s, until_s = (next(books.windows()) * 60.0).tolist()
+    fitting = [
+        length_s
+        for length_s in CHART_INTERVALS
+        if until_s - from_s <= length_s * (MOST_POINTS if length_s >= QUARTER_S else FEW_POINTS)
+        and (length_s >= QUARTER_S or from_s >= stored.minutes_from_s)
+    ]
+    charted = replace(books.question, interval_s=min(fitting, default=max(CHART_INTERVALS)))
+    return sections.Scope(store, books.question, charted, Axis(from_s, until_s, books.zone))
+
+
+def _period(from_s: float, until_s: float, zone: ZoneInfo, *, dated: bool = True) -> str:
+    first, last = (datetime.fromtimestamp(at_s, zone) for at_s in (from_s, until_s))
+    days = [f"{at:%a} {at.day} {at:%b %Y}, " * dated for at in (first, last)]
+    return f"{days[0]}{first:%H:%M} to {days[1] * (days[0] != days[1])}{last:%H:%M}"

@@ -1,0 +1,80 @@
+"""SUMO's data files: edge counts and turn counts for routeSampler, and zone relations for od2trips."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+from urllib.parse import quote
+from xml.sax.saxutils import quoteattr
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from sqlalchemy import Connection
+
+from pipeline.answers.books import Books, extent
+from pipeline.answers.counts import Count
+from pipeline.answers.od import Flow
+from pipeline.answers.question import local_day, minute_of
+from pipeline.answers.turns import Turn
+from pipeline.answers.volumes import WHOLE_SHARE
+from pipeline.reports.formats import Export
+from pipeline.reports.tables import Request, answers
+from pipeline.site.file import MAX_SITE_BYTES
+from pipeline.site.markings import UNASSIGNED
+from workers.errors import InputError
+
+XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_NOT_IN_IDS = re.compile(r"""^:|[\0-\x20|\\'";,<>&*!?%/\ufffe\uffff]""")
+"""What SUMO refuses, and the two signs that we use."""
+
+
+def sumo_data(store: Connection, what: Export, request: Request) -> Iterator[str]:
+    """SUMO has no empty cell, and would take a part of a count for the whole, so those are left out."""
+    stored, asked = extent(store), request.question
+    if stored.from_s is None or stored.until_s is None:
+        raise InputError("This run holds nothing yet. Export it once it has sightings.")
+    from_s = stored.from_s if asked.from_s is None else asked.from_s
+    asked = replace(asked, from_s=from_s, until_s=asked.until_s or max(stored.until_s, from_s + 1))
+    books, left_out = Books.open(store, asked), 0
+    day = local_day(int(from_s // 60), books.zone)
+    midnight_s = minute_of(day, books.zone) * 60
+    windows = (replace(asked, from_s=int(edges[0]) * 60, until_s=int(edges[-1]) * 60) for edges in books.windows())
+    yield XML_DECLARATION + f"<!-- Seconds since midnight on {day}, {books.zone.key}. -->\n<data>\n"
+    for window in windows:
+        rows = answers(store, what, replace(request, question=window, by_class=False))[1]
+        for span_s, group in groupby(sorted(rows, key=attrgetter("from_s")), attrgetter("from_s", "until_s")):
+            every = [row for row in group if not (isinstance(row, Turn) and UNASSIGNED in (row.from_arm, row.to_arm))]
+            whole = [row for row in every if row.coverage is None or row.coverage >= WHOLE_SHARE]
+            left_out += len(every) - len(whole)
+            elements = "".join(f"        {_element(row, request.sumo_ids)}\n" for row in whole)
+            begin, end = (round(at_s - midnight_s) for at_s in span_s)
+            # od2trips takes an interval's id for the type of its vehicles.
+            yield f'    <interval id="DEFAULT_VEHTYPE" begin="{begin}" end="{end}">\n{elements}    </interval>\n'
+    if left_out:
+        yield f"    <!-- {left_out} counts are left out, as under {WHOLE_SHARE:.0%} of their time was watched. -->\n"
+    yield "</data>\n"
+
+
+def read_ids(path: Path) -> dict[str, str]:
+    try:
+        ids = YAML(typ="base", pure=True).load(path.read_bytes()) if path.stat().st_size <= MAX_SITE_BYTES else None
+    except (YAMLError, RecursionError):
+        ids = None
+    if not isinstance(ids, dict) or not all(isinstance(each, str) for pair in ids.items() for each in pair):
+        raise InputError(f"{path} must be YAML of up to {MAX_SITE_BYTES:,} bytes, with one `OUR_ID: YOUR_ID` a line.")
+    return ids
+
+
+def _element(row: Count | Turn | Flow, ids: dict[str, str]) -> str:
+    def named(*parts: str) -> str:
+        ours = "/".join(_NOT_IN_IDS.sub(lambda found: quote(found[0], safe=""), part) for part in parts if part)
+        return quoteattr(ids.get(ours, ours))
+
+    if isinstance(row, Count):
+        return f'<edge id={named(row.camera, row.line, row.direction)} entered="{row.vehicles}"/>'
+    if isinstance(row, Turn):
+        way_in, way_out = named(row.camera, row.from_arm, "in"), named(row.camera, row.to_arm, "out")
+        return f'<edgeRelation from={way_in} to={way_out} count="{row.vehicles}"/>'
+    return f'<tazRelation from={named(row.origin)} to={named(row.destination)} count="{row.vehicles}"/>'

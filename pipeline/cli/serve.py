@@ -13,7 +13,9 @@ from pipeline.web.listen import LOOPBACK, PORT, Listen
 
 app = typer.Typer()
 
-Run = Annotated[str, typer.Argument(metavar="RUN", help="The run's folder, or a live site's PostgreSQL address.")]
+Run = Annotated[
+    str, typer.Argument(metavar="RUN", help="The run's folder, or a site file whose `store` is PostgreSQL.")
+]
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Listen here. Any but loopback needs CROSSCAM_TOKEN.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="Listen on this port. 0 takes a free one.")]
 
@@ -21,10 +23,13 @@ Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="Listen o
 @app.command()
 def serve(run: Run, port: Port = PORT, host: Host = LOOPBACK, weights: Weights = None) -> None:
     """Serve a run's dashboard and HTTP API, finished or not."""
-    from pipeline.cores import claim_cores
+    listen = Listen.from_environment(host, port)
 
-    with dashboard(run, host, port, weights):
-        claim_cores()
+    from pipeline.cores import claim_cores
+    from pipeline.live.dashboard import run_dashboard
+
+    claim_cores()
+    run_dashboard(run, listen, weights)
 
 
 @contextmanager

@@ -8,18 +8,16 @@ import structlog
 from pipeline import metrics
 from pipeline.bus import Bus
 from pipeline.crew.live import LiveCrew
+from pipeline.live.dashboard import showing
 from pipeline.live.district import District, Entry, Starts
 from pipeline.live.reports import Reports
 from pipeline.live.service import RETRY_AFTER_S, Service, running_service
-from pipeline.live.upkeep import keeping, store_site
+from pipeline.live.upkeep import store_site
 from pipeline.site.file import Site
 from pipeline.site.live import LiveSite, addresses_of
 from pipeline.store.database import Store, StoreError, open_store
 from pipeline.store.folder import holding
-from pipeline.web.app import create_app
 from pipeline.web.listen import Listen
-from pipeline.web.probes import with_probes
-from pipeline.web.server import serving
 from topology.sighting import Record
 from workers.camera.status import Status
 from workers.errors import InputError
@@ -42,15 +40,12 @@ def run_alone(live: LiveSite, folder: Path, setup: Setup, listen: Listen, starts
         if store.folder:
             stack.enter_context(holding(store.folder))
         service = stack.enter_context(running_service())
-        app = with_probes(create_app(store, listen, setup.weights.folder), service)
-        url = stack.enter_context(serving(app, listen))
         store_site(store, live.site)
-        stack.enter_context(keeping(store, service))
+        stack.enter_context(showing(store, service, listen, setup.weights.folder))
         reports = Reports(lambda record: None if _is_stale(record, service) else bus.publish(record))
         crew = LiveCrew(setup, len(live.site.cameras), reports.hear, with_samples=live.site.keep_samples)
         stack.callback(crew.close)
         log.info(str(live.site.retention), store=store.name)
-        log.info(f"The dashboard is at {url}. Ctrl-C stops the run.")
         _follow(live, _Districts(store, live.site, starts), crew, reports, bus, service)
 
 

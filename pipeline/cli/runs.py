@@ -10,6 +10,7 @@ from pipeline.cli.options import Cores, DecoderOption, DeviceOption, Out, Starti
 from pipeline.cli.serve import Host, Port, dashboard
 from pipeline.web.listen import LOOPBACK, PORT, Listen
 from workers.devices import Decoder, Device
+from workers.errors import InputError
 
 app = typer.Typer()
 

@@ -1,5 +1,6 @@
 """No image is built here. The files are validated, and the same commands run as plain processes."""
 
+import csv
 import json
 import os
 import re
@@ -14,8 +15,6 @@ import msgspec
 import pytest
 from ruamel.yaml import YAML
 
-from pipeline.store.folder import reading
-from pipeline.store.journeys import hop_rows
 from tests.conftest import need
 from tests.ports import await_port, free_port
 from tests.services import fetch, until, write_site
@@ -88,7 +87,7 @@ def prometheus(tmp_path, promtool):
 
 
 def test_simulated_cameras_give_journeys_and_metrics_by_way_of_rtsp_kafka_and_postgres(
-    rtsp, kafka, postgres, prometheus, promtool, ffmpeg, start, tmp_path
+    rtsp, kafka, postgres, prometheus, promtool, ffmpeg, crosscam, start, tmp_path
 ):
     site = load("site/site.yaml") | {"store": postgres.new_database(), "kafka": kafka.section()}
     server = rtsp.url("").rstrip("/")
@@ -122,9 +121,10 @@ def test_simulated_cameras_give_journeys_and_metrics_by_way_of_rtsp_kafka_and_po
     kafka.send(site["kafka"]["topics"]["sightings"], heartbeats, [("kind", b"heartbeat")])
     until(lambda: matcher.total("links_total") >= 12, within_s=30)
     worker.process.send_signal(signal.SIGCONT)
-    with reading(site["store"]) as store:
-        hops = list(hop_rows(store))
-    assert {(hop.source, hop.target) for hop in hops} <= {CAMERAS, CAMERAS[::-1]}
+    events = [json.loads(each.value) for each in kafka.messages(site["kafka"]["topics"]["journeys"])]
+    assert {(each["from"]["camera"], each["to"]["camera"]) for each in events} <= {CAMERAS, CAMERAS[::-1]}
+    journeys = csv.DictReader(crosscam("export", here["/site/site.yaml"], "journeys").stdout.splitlines())
+    assert {each["to"]["sighting"] for each in events} <= {row["sighting"] for row in journeys if row["confidence"]}
 
     for text in (worker_metrics, matcher.scrape(), dashboard.scrape()):
         promtool("check", "metrics", input=text)

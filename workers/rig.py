@@ -35,10 +35,13 @@ class Setup:
             raise UnavailableError(f"{self.weights.guests[0]} runs on the CPU only. Leave out --device and --decoder.")
         if self.decoder is Decoder.NVDEC and self.device is Device.CPU:
             raise UnavailableError("NVDEC keeps frames on the GPU, so it can't go with --device cpu. Leave one out.")
-        if self.device in (Device.TENSORRT, Device.CUDA):
-            _first_that_works([self.device], lambda _: starters.need_gpu(), [])
-        if self.decoder is Decoder.NVDEC:
-            _first_that_works([self.decoder], lambda _: starters.need_gpu(), [])
+        if self.device in (Device.TENSORRT, Device.CUDA) or self.decoder is Decoder.NVDEC:
+            try:
+                starters.need_gpu()
+            except UnavailableError as error:
+                raise UnavailableError(
+                    _refusal(self.decoder if self.device is Device.AUTO else self.device, error)
+                ) from None
 
     def likely_gpus(self) -> tuple[Gpu, ...]:
         return gpus() if self.allows_gpu and gpus() and starters.has_gpu_extra() else ()
@@ -110,5 +113,9 @@ def _first_that_works(
         try:
             return choice, start_one(choice)
         except UnavailableError as error:
-            passed_over.append(f"--{type(choice).__name__.lower()} {choice} can't be had. {error}")
+            passed_over.append(_refusal(choice, error))
     raise UnavailableError(passed_over[-1])
+
+
+def _refusal(choice: Device | Decoder, error: UnavailableError) -> str:
+    return f"--{type(choice).__name__.lower()} {choice} can't be had. {error}"

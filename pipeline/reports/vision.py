@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from pipeline.console import progress_bars, say
 from pipeline.pictures import read_picture
+from pipeline.signals import on_stop_signal
 from pipeline.site.addresses import address
 from pipeline.site.slices import cut
 from workers.boxes import sizes
@@ -54,7 +56,9 @@ def mot_lines(source: str, seconds: float | None, setup: Setup) -> Iterator[str]
     frames_s: dict[int, float] = {}
     reader = replace(reader, threads=rig.cores, hardware=rig.hardware, on_notice=say, on_frame=frames_s.__setitem__)
     tracks = []
-    with progress_bars() as bars:
+    # A stream can't be read again, so Ctrl-C ends it early, and what was seen is printed.
+    stopping = on_stop_signal(reader.stopping.set) if isinstance(reader, StreamReader) else nullcontext()
+    with stopping, progress_bars() as bars:
         bar = bars.add_task("Tracking", total=duration_s)
         for time_s, ended in follow(reader, rig.engine):
             tracks += [each.track for each in ended if each.track.confirmed]

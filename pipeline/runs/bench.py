@@ -1,13 +1,15 @@
 """`crosscam bench`: plays many copies of the user's footage through the camera workers, and keeps nothing."""
 
+import math
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
 from pipeline.console import progress_bars, results
 from pipeline.crew.shares import feeds_in_flight
-from pipeline.crew.working import working
+from pipeline.crew.working import Entry, working
 from topology.sighting import Sighting
 from workers.camera.messages import Effort, Job, Started
 from workers.errors import InputError
@@ -54,28 +56,39 @@ def measure_capacity(stretches: list[Stretch], setup: Setup, seconds: float) -> 
     feeds = feeds_in_flight(setup)
     sample = islice(cycle(stretches[:: max(1, len(stretches) // feeds)]), feeds)
     jobs = [Job(number, _endless(stretch), None) for number, stretch in enumerate(sample)]
-    begun, stopping = set(), threading.Event()
-    effort, sightings, warm_at, began, elapsed_s = Effort(), 0, None, None, 0.0
-    with progress_bars() as bars, working(jobs, setup, stopping) as batches:
-        bar = bars.add_task("Warming up", total=seconds)
+    stopping, effort, sightings, elapsed_s = threading.Event(), Effort(), 0, 0.0
+    with progress_bars() as bars, working(jobs, setup, stopping) as published:
+        bar, batches = bars.add_task("Warming up", total=seconds), map(_checked, published)
+        feeds, began = _warm_up(batches, feeds), time.monotonic()
         for entries in batches:
-            now, messages = time.monotonic(), [message for _, message in entries]
-            if errors := [message for message in messages if isinstance(message, OSError)]:
-                raise errors[0]
-            feeds -= sum(message.jobs_waiting for message in messages if isinstance(message, Started))
-            begun |= {number for number, message in entries if isinstance(message, Effort)}
-            if began is None:
-                warm_at = warm_at or (None if len(begun) < feeds else now + WARM_UP_S)
-                began = now if warm_at and now >= warm_at else None
-            elif not stopping.is_set():
-                effort = sum((message for message in messages if isinstance(message, Effort)), effort)
-                sightings += sum(isinstance(message, Sighting) for message in messages)
-                bars.update(bar, completed=(elapsed_s := now - began), description="Measuring")
-                if elapsed_s >= seconds and effort.footage_s:
-                    stopping.set()
+            if not stopping.is_set():
+                effort = sum((message for _, message in entries if isinstance(message, Effort)), effort)
+                sightings += sum(isinstance(message, Sighting) for _, message in entries)
+                bars.update(bar, completed=(elapsed_s := time.monotonic() - began), description="Measuring")
+            if elapsed_s >= seconds and effort.footage_s:
+                stopping.set()
     if not effort.footage_s:
         raise InputError("That footage ran out before it could be timed. Give longer recordings.")
     return Capacity(feeds, effort, sightings, elapsed_s)
+
+
+def _warm_up(batches: Iterator[list[Entry]], jobs: int) -> int:
+    """Returns how many of the jobs the workers have opened."""
+    begun, warm_at = set(), math.inf
+    for entries in batches:
+        jobs -= sum(message.jobs_waiting for _, message in entries if isinstance(message, Started))
+        begun |= {number for number, message in entries if isinstance(message, Effort)}
+        if len(begun) >= jobs:
+            warm_at = min(warm_at, time.monotonic() + WARM_UP_S)
+        if time.monotonic() >= warm_at:
+            break
+    return jobs
+
+
+def _checked(entries: list[Entry]) -> list[Entry]:
+    if errors := [message for _, message in entries if isinstance(message, OSError)]:
+        raise errors[0]
+    return entries
 
 
 def _endless(stretch: Stretch) -> Stretch:

@@ -26,6 +26,7 @@ def test_engine_sees_what_the_cpu_sees_at_any_size(engine, size):
     assert overlaps(expected, engine.detect(frame, 0.6).boxes).max(1).min() > 0.9
     ours, theirs = engine.describe(engine.crop(frame, expected)), cpu.describe(cpu.crop(picture, expected))
     assert (ours.embeddings * theirs.embeddings).sum(1).min() > 0.99
+    assert np.abs(engine.shrink(frame, 480, 270).astype(int) - cpu.shrink(picture, 480, 270)).max() <= 2
     assert np.abs(ours.poses - theirs.poses).max() < 0.1
     assert np.median(np.abs(ours.keypoints - theirs.keypoints)) < 0.01
 

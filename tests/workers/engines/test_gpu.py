@@ -26,6 +26,8 @@ def engine_on(backend):
 
 def test_fused_fp16_networks_pass_the_check_and_their_cutouts_survive_a_bookmark(backend):
     check(engine := engine_on(backend), CpuEngine())
+    small = [each.shrink(each.load(cv2.imread(str(PICTURE))), 480, 270).astype(int) for each in (engine, CpuEngine())]
+    assert np.abs(small[0] - small[1]).max() <= 2
     (cutout,) = engine.crop(engine.load(cv2.imread(str(PICTURE))), np.array([[0.1, 0.2, 0.4, 0.6]]))
     stored = restore(snapshot(Crop(cutout, 0.0, 1.0, 1.0)), Crop).picture
     np.testing.assert_equal(engine.describe([stored]).embeddings, engine.describe([cutout]).embeddings)

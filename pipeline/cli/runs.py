@@ -1,13 +1,12 @@
 """The commands that make runs."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pipeline.cli.options import Cores, DecoderOption, DeviceOption, Out, StartingGraph, Weights, Zone, set_up
-from pipeline.cli.serve import Host, Port, dashboard
+from pipeline.cli.serve import Host, Port
 from pipeline.web.listen import LOOPBACK, PORT, Listen
 from workers.devices import Decoder, Device
 from workers.errors import InputError
@@ -28,10 +27,12 @@ def demo(
     host: Host = LOOPBACK,
 ) -> None:
     """Film a simulated street with four cameras, follow its vehicles from one to the next, and serve the dashboard."""
-    from pipeline.runs.demo import run_demo
+    listen = None if no_serve else Listen.from_environment(host, port)
+
+    from pipeline.runs.demo import run_demo, serving_demo
 
     setup = set_up(cores, weights, device, Decoder.OPENCV)
-    with nullcontext() if no_serve else dashboard(out, host, port, weights, create=True):
+    with serving_demo(out, listen, weights):
         run_demo(out, seed, minutes * 60, setup)
 
 

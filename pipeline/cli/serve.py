@@ -1,14 +1,10 @@
 """`crosscam serve`, and the options of every command that listens."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pipeline.cli.options import Weights
-from pipeline.console import say
 from pipeline.web.listen import LOOPBACK, PORT, Listen
 
 app = typer.Typer()
@@ -30,20 +26,3 @@ def serve(run: Run, port: Port = PORT, host: Host = LOOPBACK, weights: Weights =
 
     claim_cores()
     run_dashboard(run, listen, weights)
-
-
-@contextmanager
-def dashboard(run: str | Path, host: str, port: int, weights: Path | None, *, create: bool = False) -> Iterator[None]:
-    """It is served while the block runs, and after that until Ctrl-C."""
-    listen = Listen.from_environment(host, port)
-
-    from pipeline.store.database import open_store
-    from pipeline.web.app import create_app
-    from pipeline.web.server import serving, wait_for_ctrl_c
-
-    with serving(create_app(open_store(run, create=create), listen, weights), listen) as url:
-        if create:
-            say(f"Watch the dashboard fill at {url}")
-        yield
-        say(f"The dashboard is at {url} until you press Ctrl-C.")
-        wait_for_ctrl_c()

@@ -1,8 +1,9 @@
 """`crosscam demo`: films a simulated street in short files, and runs on them as they come, as on any recordings."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import groupby, pairwise
@@ -23,13 +24,32 @@ from pipeline.simulator import high_street
 from pipeline.simulator.film import Film
 from pipeline.site.survey import Survey, plan_survey
 from pipeline.store import log
+from pipeline.store.database import open_store
 from pipeline.store.folder import claim, writing
 from pipeline.store.journeys import count_journeys, journey_rows
+from pipeline.web.app import create_app
+from pipeline.web.listen import Listen
+from pipeline.web.server import serving
 from topology.arrays import Floats
 from workers.rig import Setup, start
 
 BEGINS = datetime(2026, 3, 2, 7, tzinfo=UTC)
 FILE_S = 30.0
+
+
+@contextmanager
+def serving_demo(folder: Path, listen: Listen | None, weights: Path | None) -> Iterator[None]:
+    """The dashboard is served while the block runs, and after that until Ctrl-C."""
+    if listen is None:
+        yield
+        return
+    with serving(create_app(open_store(folder, create=True), listen, weights), listen) as url:
+        say(f"Watch the dashboard fill at {url}")
+        yield
+        say(f"The dashboard is at {url} until you press Ctrl-C.")
+        with suppress(KeyboardInterrupt):
+            while True:
+                time.sleep(3600)
 
 
 def run_demo(folder: Path, seed: int, duration_s: float, setup: Setup) -> None:

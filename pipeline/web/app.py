@@ -9,10 +9,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from pipeline.answers.totals import is_recounting
-from pipeline.runs.matching import ignores_other_areas
+from pipeline.runs.matching import awaits_markings
 from pipeline.store.database import Store, StoreError
-from pipeline.web.api import audit, cameras, events, search, site, totals, vehicles
+from pipeline.web.api import audit, cameras, downloads, events, origins, search, site, totals, vehicles
 from pipeline.web.guard import guarded_app
 from pipeline.web.listen import Listen
 from pipeline.web.served import Served
@@ -35,7 +34,7 @@ def create_app(store: Store, listen: Listen, weights: Path | None = None) -> Fas
     app = guarded_app(listen)
     app.version, app.description = version("crosscam"), DESCRIPTION
     app.state.served = served = Served(store, weights)
-    for module in (site, events, cameras, totals, vehicles, search, audit):
+    for module in (site, events, cameras, totals, origins, vehicles, search, audit, downloads):
         app.include_router(module.router, prefix="/api")
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_api_route("/", lambda: FileResponse(STATIC / "index.html"), include_in_schema=False)
@@ -44,7 +43,7 @@ def create_app(store: Store, listen: Listen, weights: Path | None = None) -> Fas
 
     served.layout.renew()
     with store.reading() as connection:
-        if is_recounting(connection) or ignores_other_areas(connection):
+        if awaits_markings(connection):
             served.recounter.start()
     return app
 

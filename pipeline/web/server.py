@@ -4,9 +4,8 @@ import errno
 import os
 import socket
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -40,12 +39,6 @@ def serving(app: ASGIApp, listen: Listen) -> Iterator[str]:
         finally:
             server.should_exit = True
             thread.join(SHUTDOWN_S)
-
-
-def wait_for_ctrl_c() -> None:
-    with suppress(KeyboardInterrupt):
-        while True:
-            time.sleep(3600)
 
 
 class _Server(uvicorn.Server):

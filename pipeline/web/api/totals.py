@@ -1,14 +1,15 @@
-"""Counts, travel times and origin-destination tables, as pipeline/answers gives them."""
+"""Counts and travel times, as pipeline/answers gives them."""
 
-from collections import Counter
-from dataclasses import replace
+# Pydantic looks for docstrings in the source line that makes a Page[...], and fails on one that begins with ")".
+from __future__ import annotations
+
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
-from pipeline.answers import counts, od, routes, travel_times, turns, volumes
+from pipeline.answers import counts, routes, travel_times, turns, volumes
 from pipeline.answers.question import DAY_S, QUARTER_S, Question
-from pipeline.web.api.paging import Cursor, Limit, Model, Moment, Name, Page, page_of
+from pipeline.web.api.paging import Cursor, Limit, Moment, Name, Page, page_of
 from pipeline.web.served import Site
 from workers.errors import InputError
 
@@ -30,24 +31,7 @@ async def _question(
 
 Asked = Annotated[Question, Depends(_question)]
 Place = Annotated[str | None, Query(description="A camera, or CAMERA/LINE.")]
-
-
-class Origin(Model):
-    name: str
-    vehicles: list[int]
-    """To each of the destinations."""
-    total: int
-    """To all destinations, listed or not."""
-    match_rate: float
-
-
-class Matrix(Model):
-    origins: list[Origin]
-    destinations: list[str]
-    places: list[str]
-    """All that any journey began or ended at."""
-    vehicles: int
-    least_coverage: float | None
+Direct = Annotated[bool, Query(description="Only the vehicles that passed no camera between.")]
 
 
 @router.get("/volumes")
@@ -88,7 +72,7 @@ def list_travel_times(
     asked: Asked,
     source: Place = None,
     target: Place = None,
-    direct: Annotated[bool, Query(description="Only the vehicles that passed no camera between.")] = False,
+    direct: Direct = False,
     cursor: Cursor = None,
     limit: Limit = 1000,
 ) -> Page[travel_times.TravelTime]:
@@ -106,48 +90,3 @@ def list_usual_times(
         raise InputError(f"That is more than {MOST_USUAL_DAYS} days. Ask for fewer at a time.")
     with site.store.reading() as store:
         return page_of(routes.usual_times(store, source, target, from_s, until_s), cursor, limit)
-
-
-@router.get("/od")
-def list_flows(
-    site: Site, asked: Asked, zones: bool = True, cursor: Cursor = None, limit: Limit = 1000
-) -> Page[od.Flow]:
-    """Journeys by where they were first and last seen. Only the cells that have vehicles are listed."""
-    with site.store.reading() as store:
-        return page_of(od.flows(store, asked, zones=zones), cursor, limit)
-
-
-@router.get("/od/matrix")
-def matrix(
-    site: Site,
-    asked: Asked,
-    zones: bool = True,
-    origin: Name | None = None,
-    size: Annotated[int, Query(ge=1, le=200, description="So many of the busiest origins, and destinations.")] = 30,
-) -> Matrix:
-    """The same as one table, for the whole time."""
-    with site.store.reading() as store:
-        flows = list(od.flows(store, replace(asked, interval_s=None), zones=zones))
-    places = sorted({flow.origin for flow in flows} | {flow.destination for flow in flows})
-    flows, leaving, arriving = [flow for flow in flows if origin in (None, flow.origin)], Counter[str](), Counter[str]()
-    for flow in flows:
-        leaving[flow.origin] += flow.vehicles
-        arriving[flow.destination] += flow.vehicles
-    origins, destinations = (sorted(name for name, _ in each.most_common(size)) for each in (leaving, arriving))
-    cells, rates = (
-        {(each.origin, each.destination): each.vehicles for each in flows},
-        {each.origin: each.match_rate for each in flows},
-    )
-    rows = [
-        Origin(
-            name=name,
-            vehicles=[cells.get((name, to), 0) for to in destinations],
-            total=leaving[name],
-            match_rate=rates[name],
-        )
-        for name in origins
-    ]
-    least = min((flow.coverage for flow in flows if flow.coverage is not None), default=None)
-    return Matrix(
-        origins=rows, destinations=destinations, places=places, vehicles=leaving.total(), least_coverage=least
-    )

@@ -53,10 +53,15 @@ async function contentOf(visit) {
 
 function drawFrame() {
   if (!site.name) return;
-  for (const link of nav.children) link.ariaCurrent = SECTIONS[link.dataset.section].includes(page.name) ? "page" : null;
+  for (const link of nav.children)
+    link.ariaCurrent = SECTIONS[link.dataset.section].includes(page.name) ? "page" : null;
   fill(alerts, site.alerts).hidden = !site.alerts;
   const states = { live: ["good", "Live"], provisional: ["warn", "Provisional"], final: ["plain", "Finished"] };
-  const [tone, words] = !connected ? ["bad", "Not connected"] : site.recounting ? ["warn", "Counting again"] : states[site.state];
+  const [tone, words] = !connected
+    ? ["bad", "Not connected"]
+    : site.recounting
+      ? ["warn", "Counting again"]
+      : states[site.state];
   fill(
     document.querySelector("aside footer"),
     el("p.state", el("span.dot", { class: tone }), words),

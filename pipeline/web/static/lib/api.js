@@ -1,6 +1,6 @@
 // Calls to the HTTP API. A refusal becomes an ApiError with the server's own words.
 
-import { queryString } from "./dom.js";
+import { el, queryString } from "./dom.js";
 
 const MAX_LIMIT = 5000;
 
@@ -19,7 +19,7 @@ export async function* lines(path, parameters) {
   const response = await call(apiUrl(path, parameters));
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   try {
-    for (let rest = "", part; !(part = await reader.read()).done; ) {
+    for (let rest = "", part; !(part = await reader.read()).done;) {
       const whole = (rest + part.value).split("\n");
       rest = whole.pop();
       yield* whole.map((line) => JSON.parse(line));
@@ -46,6 +46,19 @@ export async function send(method, path, parameters, body) {
   const json = { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
   const response = await call(apiUrl(path, parameters), { method, ...(body instanceof Blob ? { body } : json) });
   return response.status === 204 ? null : response.json();
+}
+
+/** Fetching it first lets a refusal be shown in the page. A stream is then left to the browser, as it may be long. */
+export async function download(path, parameters) {
+  const href = apiUrl(path, parameters);
+  const response = await call(href);
+  if (response.headers.has("Content-Length")) return save(URL.createObjectURL(await response.blob()), response);
+  await response.body.cancel();
+  save(href, response);
+}
+
+function save(href, response) {
+  el("a", { href, download: response.headers.get("Content-Disposition").split('"')[1] }).click();
 }
 
 async function call(url, options) {

@@ -13,7 +13,8 @@ export function shownTime(page) {
 /** As the API takes it, with an interval that gives a chart some dozens of points. */
 export function periodAround(timeS) {
   let [fromS, untilS] = dayAround(timeS);
-  if (site.first_s < untilS && site.last_s > fromS) [fromS, untilS] = [Math.max(fromS, site.first_s), Math.min(untilS, site.last_s)];
+  if (site.first_s < untilS && site.last_s > fromS)
+    [fromS, untilS] = [Math.max(fromS, site.first_s), Math.min(untilS, site.last_s)];
   const fitting = untilS - fromS <= 1.5 * HOUR_S ? 60 : untilS - fromS <= 6 * HOUR_S ? 300 : QUARTER_S;
   const intervalS = fromS < site.minutes_from_s ? QUARTER_S : fitting;
   const first = Math.floor(fromS / intervalS);

@@ -9,11 +9,26 @@ export default async function apiPage() {
   const operations = Object.entries(paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, operation]) => ({ path, method, ...operation })),
   );
-  const groups = Map.groupBy(operations.filter((each) => each.tags), (each) => each.tags[0]);
+  const groups = Map.groupBy(
+    operations.filter((each) => each.tags),
+    (each) => each.tags[0],
+  );
   return [
-    heading("HTTP API", "All that these pages show comes from it.", el("a.button", { href: apiUrl("openapi.json") }, "OpenAPI")),
+    heading(
+      "HTTP API",
+      "All that these pages show comes from it.",
+      el("a.button", { href: apiUrl("openapi.json") }, "OpenAPI"),
+    ),
     card(null, prose(info.description)),
-    [...groups].map(([tag, members]) => card(tag, el("div", members.map((each) => describe(each, components.schemas))))),
+    [...groups].map(([tag, members]) =>
+      card(
+        tag,
+        el(
+          "div",
+          members.map((each) => describe(each, components.schemas)),
+        ),
+      ),
+    ),
   ];
 }
 
@@ -29,7 +44,12 @@ function describe({ method, path, description, parameters = [], requestBody, res
     [...modelsIn(schema, schemas)].map((name) => rows(`${title}: ${schemas[name].title}`, fieldsOf(schemas[name])));
   return el(
     "details.operation",
-    el("summary", badge(method.toUpperCase(), method === "get" ? "good" : "warn"), el("code", path), el("span.muted", marked(summary))),
+    el(
+      "summary",
+      badge(method.toUpperCase(), method === "get" ? "good" : "warn"),
+      el("code", path),
+      el("span.muted", marked(summary)),
+    ),
     prose(more.join("\n\n")),
     rows("Parameters", asked),
     models("Body", schemaOf(requestBody)),
@@ -38,7 +58,8 @@ function describe({ method, path, description, parameters = [], requestBody, res
 }
 
 function rows(title, entries) {
-  const row = ([name, type, words]) => el("tr", el("td", el("code", name)), el("td.muted", type), el("td", marked(words ?? "")));
+  const row = ([name, type, words]) =>
+    el("tr", el("td", el("code", name)), el("td.muted", type), el("td", marked(words ?? "")));
   return entries.length > 0 && el("div.scroll", el("h3", title), el("table.fields", el("tbody", entries.map(row))));
 }
 
@@ -63,7 +84,10 @@ function typeOf(schema) {
 }
 
 function prose(text) {
-  return text.split("\n\n").filter(Boolean).map((paragraph) => el("p", marked(paragraph)));
+  return text
+    .split("\n\n")
+    .filter(Boolean)
+    .map((paragraph) => el("p", marked(paragraph)));
 }
 
 /** Words between backticks are code. */

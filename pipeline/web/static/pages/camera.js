@@ -1,12 +1,12 @@
 // One camera: its picture and markings, its counts through a day, and its latest vehicles.
 
-import { apiUrl, get, getAll } from "../lib/api.js";
+import { get, getAll } from "../lib/api.js";
 import { el, fill, pageUrl } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
 import { periodAround, shownTime } from "../lib/period.js";
 import { site } from "../lib/site.js";
 import { minute, moment, span } from "../lib/time.js";
-import { card, empty, heading, note } from "../parts/blocks.js";
+import { card, downloadLink, empty, heading, note } from "../parts/blocks.js";
 import { chart } from "../parts/chart.js";
 import { markingsEditor } from "../parts/editor.js";
 import { dayField } from "../parts/fields.js";
@@ -39,28 +39,53 @@ export default async function cameraPage(page) {
     fill(subtitle, stateBadge(camera), describe(camera));
     return [
       card(`Vehicles, ${span(period.from_s, period.until_s)}`, volumesChart(volumes, period, peak)),
-      counts.length > 0 && el("div.columns.wide", countsCard(counts, query), turns.length > 0 && turnsCard(turns, query)),
+      counts.length > 0 &&
+        el("div.columns.wide", countsCard(counts, query), turns.length > 0 && turnsCard(turns, query)),
       latest.length > 0 && latestCard(name, latest),
     ];
   }
 
   const content = await page.live(draw);
-  return [heading(name, subtitle, dayField(shownTime(page), (at) => page.change({ at }))), editor.element, content];
+  return [
+    heading(
+      name,
+      subtitle,
+      dayField(shownTime(page), (at) => page.change({ at })),
+    ),
+    editor.element,
+    content,
+  ];
 }
 
 function describe(camera) {
-  const trouble = camera.state && camera.state !== "watching" && `Since ${moment(camera.since_s)}. ${camera.detail ?? ""}`;
-  return trouble || (camera.picture_s == null ? "No picture is stored" : `The picture is from ${moment(camera.picture_s)}`);
+  const trouble =
+    camera.state && camera.state !== "watching" && `Since ${moment(camera.since_s)}. ${camera.detail ?? ""}`;
+  return (
+    trouble || (camera.picture_s == null ? "No picture is stored" : `The picture is from ${moment(camera.picture_s)}`)
+  );
 }
 
 function volumesChart(volumes, period, peak) {
   if (volumes.every((each) => each.vehicles == null)) {
-    return empty("No counts", site.state === "provisional" ? "They come when the run has finished." : "The camera wasn't watched at this time.");
+    return empty(
+      "No counts",
+      site.state === "provisional" ? "They come when the run has finished." : "The camera wasn't watched at this time.",
+    );
   }
   const isPartial = (point) => point.coverage != null && point.coverage < WHOLE_COVERAGE;
   const marks = [
-    { kind: "bars", style: "main", label: `Vehicles in ${period.interval_s / 60} min`, high: (point) => (isPartial(point) ? null : point.vehicles) },
-    { kind: "bars", style: "near", label: "Only partly watched", high: (point) => (isPartial(point) ? point.vehicles : null) },
+    {
+      kind: "bars",
+      style: "main",
+      label: `Vehicles in ${period.interval_s / 60} min`,
+      high: (point) => (isPartial(point) ? null : point.vehicles),
+    },
+    {
+      kind: "bars",
+      style: "near",
+      label: "Only partly watched",
+      high: (point) => (isPartial(point) ? point.vehicles : null),
+    },
   ];
   const details = (point) => [
     ["Vehicles", point.vehicles == null ? "not watched" : count(point.vehicles)],
@@ -68,7 +93,10 @@ function volumesChart(volumes, period, peak) {
   ];
   return [
     chart({ points: volumes, period, marks: marks.slice(0, volumes.some(isPartial) ? 2 : 1), details, height: 190 }),
-    peak && note(`The peak hour is ${minute(peak.from_s)} to ${minute(peak.until_s)}, with ${count(peak.vehicles)} vehicles and a peak hour factor of ${peak.peak_hour_factor.toFixed(2)}.`),
+    peak &&
+      note(
+        `The peak hour is ${minute(peak.from_s)} to ${minute(peak.until_s)}, with ${count(peak.vehicles)} vehicles and a peak hour factor of ${peak.peak_hour_factor.toFixed(2)}.`,
+      ),
   ];
 }
 
@@ -78,22 +106,36 @@ function countsCard(counts, query) {
   return card(
     "Counts by direction and class",
     crossTable("Direction", counts, way, (each) => each.vehicle_class),
-    note(through, el("a", { href: apiUrl("export/counts", query) }, "Download as CSV.")),
+    note(
+      through,
+      downloadLink("Download as CSV.", "export/counts", () => query),
+    ),
   );
 }
 
 function turnsCard(turns, query) {
   return card(
     "Turning counts",
-    crossTable("From \\ to", turns, (each) => each.from_arm, (each) => each.to_arm),
-    note("From an arm to itself is a U-turn. ", el("a", { href: apiUrl("export/turns", query) }, "Download as CSV.")),
+    crossTable(
+      "From \\ to",
+      turns,
+      (each) => each.from_arm,
+      (each) => each.to_arm,
+    ),
+    note(
+      "From an arm to itself is a U-turn. ",
+      downloadLink("Download as CSV.", "export/turns", () => query),
+    ),
   );
 }
 
 function latestCard(name, latest) {
   return card(
     "Latest vehicles",
-    el("div.gallery", latest.slice(0, VEHICLES_SHOWN).map((sighting) => vehicle(sighting, journeyUrl(sighting)))),
+    el(
+      "div.gallery",
+      latest.slice(0, VEHICLES_SHOWN).map((sighting) => vehicle(sighting, journeyUrl(sighting))),
+    ),
     note(el("a", { href: pageUrl("journeys", { camera: name }) }, "Journeys past this camera")),
   );
 }

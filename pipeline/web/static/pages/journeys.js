@@ -15,7 +15,10 @@ export default async function journeysPage(page) {
   const list = el("div.list");
   let cursor = null;
   const more = el("button.more", { onclick: reporting(addPage) }, "Earlier journeys");
-  const none = empty("No journeys here", "A route is found once about fifteen vehicles have taken it. Links follow from then on.");
+  const none = empty(
+    "No journeys here",
+    "A route is found once about fifteen vehicles have taken it. Links follow from then on.",
+  );
 
   async function addPage() {
     const found = await get("journeys", { ...query, cursor });
@@ -32,7 +35,12 @@ export default async function journeysPage(page) {
       "Journeys",
       "One vehicle each, from camera to camera. The latest come first.",
       cameraChoice(camera, (name) => page.change({ camera: name })),
-      choice("At least", [2, 3, 4, 6, 10].map((each) => [each, `${each} cameras`]), stops, (each) => page.change({ stops: each })),
+      choice(
+        "At least",
+        [2, 3, 4, 6, 10].map((each) => [each, `${each} cameras`]),
+        stops,
+        (each) => page.change({ stops: each }),
+      ),
       timeField("Until", query.until_s, (until) => page.change({ until })),
     ),
     card(null, list, none, more),

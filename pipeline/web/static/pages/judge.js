@@ -9,13 +9,18 @@ import { counter } from "../parts/counter.js";
 import { keyButton } from "../parts/keys.js";
 import { vehicle } from "../parts/vehicles.js";
 
-const NO_PICTURES = "All that has thumbnails has been judged. A replay of sightings without thumbnails has nothing to show.";
+const NO_PICTURES =
+  "All that has thumbnails has been judged. A replay of sightings without thumbnails has nothing to show.";
 
 /** `ask(item, answer)` draws the question, and calls `answer` with the verdict to send. */
 const TASKS = {
   link: { title: "Is this one vehicle?", ask: askLink, none: NO_PICTURES },
   unlinked: { title: "Was this vehicle seen before?", ask: askUnlinked, none: NO_PICTURES },
-  count: { title: "Count the vehicles", ask: counter, none: "Counting needs a whole minute of a recording that you haven't counted yet." },
+  count: {
+    title: "Count the vehicles",
+    ask: counter,
+    none: "Counting needs a whole minute of a recording that you haven't counted yet.",
+  },
 };
 
 export default async function judgePage(page) {
@@ -36,7 +41,10 @@ export default async function judgePage(page) {
         holder.inert = false;
       }
     });
-    const [question, { judged }] = await Promise.all([item ? ask(item, answer) : empty("Nothing is left to judge", none), get("audit")]);
+    const [question, { judged }] = await Promise.all([
+      item ? ask(item, answer) : empty("Nothing is left to judge", none),
+      get("audit"),
+    ]);
     fill(holder, question);
     fill(progress, `${count(judged[task])} judged so far. Stop whenever you like.`);
     back.disabled = !past.length;
@@ -50,7 +58,12 @@ function askLink({ sighting, earlier: [previous] }, answer) {
   const say = (same) => () => answer({ sighting: sighting.id, previous: previous.id, same });
   return [
     el("div.lineup", vehicle(previous), vehicle(sighting)),
-    el("div.row.answers", keyButton("The same", "y", say(true)), keyButton("Different", "n", say(false)), keyButton("Can't tell", "u", say(null))),
+    el(
+      "div.row.answers",
+      keyButton("The same", "y", say(true)),
+      keyButton("Different", "n", say(false)),
+      keyButton("Can't tell", "u", say(null)),
+    ),
   ];
 }
 
@@ -59,9 +72,18 @@ function askUnlinked({ sighting, earlier }, answer) {
   const candidate = (each, place) => vehicle(each, null, keyButton("This one", `${place + 1}`, say(true)));
   return [
     el("div.lineup", vehicle(sighting)),
-    el("h2.centred", earlier.length ? "Is it one of these, which were seen shortly before?" : "No vehicle left for this camera at a fitting time."),
+    el(
+      "h2.centred",
+      earlier.length
+        ? "Is it one of these, which were seen shortly before?"
+        : "No vehicle left for this camera at a fitting time.",
+    ),
     el("div.lineup.candidates", earlier.map(candidate)),
-    el("div.row.answers", keyButton(earlier.length ? "None of these" : "Go on", "n", say(false)), earlier.length > 0 && keyButton("Can't tell", "u", say(null))),
+    el(
+      "div.row.answers",
+      keyButton(earlier.length ? "None of these" : "Go on", "n", say(false)),
+      earlier.length > 0 && keyButton("Can't tell", "u", say(null)),
+    ),
     el("div.row.answers", note("Many vehicles do enter the site here, so none is often the right answer.")),
   ];
 }

@@ -8,7 +8,7 @@ import { periodAround, shownTime } from "../lib/period.js";
 import { site } from "../lib/site.js";
 import { minute, moment } from "../lib/time.js";
 import { card, empty, figures, heading, note, routeName } from "../parts/blocks.js";
-import { TONE_WORDS, delay, loadNetwork, routeUrl, toneOfRoute } from "../parts/delay.js";
+import { TONE_WORDS, byUrgency, delay, loadNetwork, routeUrl, toneOfRoute } from "../parts/delay.js";
 import { preloadPictures, toneOfCamera } from "../parts/health.js";
 import { networkMap } from "../parts/map.js";
 import { timeline } from "../parts/timeline.js";
@@ -19,7 +19,12 @@ const PICTURED_CAMERAS = 12;
 
 export default async function networkPage(page) {
   const map = networkMap({ wheelZooms: true });
-  const [top, recent, side, laidOut] = [el("div.contents"), el("div.contents"), el("div.stack.beside-map"), el("span.push")];
+  const [top, recent, side, laidOut] = [
+    el("div.contents"),
+    el("div.contents"),
+    el("div.stack.beside-map"),
+    el("span.push"),
+  ];
   const waiting = empty("No cameras yet", "They appear here as soon as the run has seen something.");
   const time = timeline(page, reporting(update));
   map.element.append(waiting);
@@ -73,7 +78,11 @@ function headlines(cameras, routes, volumes, period, audit) {
     [
       "Links that are right",
       precision ? `${Math.round(100 * precision.low)}–${Math.round(100 * precision.high)}%` : "Not audited",
-      el("a", { href: pageUrl("audit") }, precision ? `from ${counted(precision.judged, "judgement")}` : "Judge a sample"),
+      el(
+        "a",
+        { href: pageUrl("audit") },
+        precision ? `from ${counted(precision.judged, "judgement")}` : "Judge a sample",
+      ),
     ],
   );
 }
@@ -81,18 +90,28 @@ function headlines(cameras, routes, volumes, period, audit) {
 function alertsCard(alerts, atS) {
   const row = ({ camera, route }) =>
     camera
-      ? entry(pageUrl("camera", { name: camera.name }), toneOfCamera(camera), `${camera.name} is ${camera.state}`, `Since ${moment(camera.since_s)}`)
-      : entry(routeUrl(route, atS), "bad", `${routeName(route)} is slow`, `${duration(route.median_s)}, and usually ${duration(route.usual.median_s)}`);
-  const calm = site.state === "live" && atS == null ? "No route is slow, and no camera is out of order." : "No route is slow.";
+      ? entry(
+          pageUrl("camera", { name: camera.name }),
+          toneOfCamera(camera),
+          `${camera.name} is ${camera.state}`,
+          `Since ${moment(camera.since_s)}`,
+        )
+      : entry(
+          routeUrl(route, atS),
+          "bad",
+          `${routeName(route)} is slow`,
+          `${duration(route.median_s)}, and usually ${duration(route.usual.median_s)}`,
+        );
+  const calm =
+    site.state === "live" && atS == null ? "No route is slow, and no camera is out of order." : "No route is slow.";
   const title = alerts.length ? `Alerts (${count(alerts.length)})` : "Alerts";
   return card(title, alerts.length ? el("div.list.scroll", alerts.map(row)) : el("p.muted", calm));
 }
 
 function routesCard(routes, atS) {
-  const delayed = (route) => (toneOfRoute(route) === "warn" ? route.delay_s : 0);
   const listed = routes
     .filter((route) => route.vehicles && !route.slow)
-    .toSorted((one, other) => delayed(other) - delayed(one) || other.vehicles - one.vehicles)
+    .toSorted(byUrgency)
     .slice(0, LISTED_ROUTES);
   const row = (route) =>
     entry(
@@ -102,11 +121,14 @@ function routesCard(routes, atS) {
       `${counted(route.vehicles, "vehicle")}${route.verified ? "" : ", unverified"}`,
       el("span.number", el("strong", duration(route.median_s)), el("small", delay(route.delay_s))),
     );
-  const none = routes.length ? "No vehicle took a route in these ten minutes." : "A route is found once about fifteen vehicles have taken it.";
+  const none = routes.length
+    ? "No vehicle took a route in these ten minutes."
+    : "A route is found once about fifteen vehicles have taken it.";
   return card(
-    listed.some(delayed) ? "Delayed and busy routes" : "Busiest routes",
+    listed.some((route) => toneOfRoute(route) === "warn") ? "Delayed and busy routes" : "Busiest routes",
     listed.length ? el("div.list.scroll", listed.map(row)) : el("p.muted", none),
-    routes.length > listed.length && note(el("a", { href: pageUrl("routes", { at: atS }) }, `All ${counted(routes.length, "route")}`)),
+    routes.length > listed.length &&
+      note(el("a", { href: pageUrl("routes", { at: atS }) }, `All ${counted(routes.length, "route")}`)),
   );
 }
 
@@ -114,7 +136,11 @@ function routesCard(routes, atS) {
 function journeyCard(journeys) {
   const [longest] = journeys.toSorted((one, other) => other.stops.length - one.stops.length);
   if (!longest) return null;
-  const words = el("div.summary", el("h2", "A recent journey"), note(el("a", { href: pageUrl("journeys") }, "All journeys")));
+  const words = el(
+    "div.summary",
+    el("h2", "A recent journey"),
+    note(el("a", { href: pageUrl("journeys") }, "All journeys")),
+  );
   return card(null, el("div.list", el("div.journey", words, strip(longest.stops, { urlOf: journeyUrl }))));
 }
 

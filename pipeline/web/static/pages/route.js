@@ -1,12 +1,12 @@
 // The travel time between two cameras or lines, through one day.
 
-import { apiUrl, get, getAll } from "../lib/api.js";
+import { get, getAll } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { count, duration, percent } from "../lib/format.js";
 import { periodAround, shownTime } from "../lib/period.js";
 import { site } from "../lib/site.js";
 import { span } from "../lib/time.js";
-import { badge, card, empty, figures, heading, iconButton, note, routeName } from "../parts/blocks.js";
+import { badge, card, downloadLink, empty, figures, heading, iconButton, note, routeName } from "../parts/blocks.js";
 import { chart } from "../parts/chart.js";
 import { CLOCKS_NOTE } from "../parts/delay.js";
 import { choice, classChoice, dayField } from "../parts/fields.js";
@@ -14,25 +14,42 @@ import { choice, classChoice, dayField } from "../parts/fields.js";
 export default async function routePage(page) {
   const { source, target, class: vehicleClass, ways } = page.parameters;
   const lines = await get("lines");
-  const places = site.cameras.flatMap((camera) => [camera, ...(lines[camera] ?? []).map((line) => `${camera}/${line}`)]);
+  const places = site.cameras.flatMap((camera) => [
+    camera,
+    ...(lines[camera] ?? []).map((line) => `${camera}/${line}`),
+  ]);
   const betweenCameras = [source, target].every((place) => site.cameras.includes(place));
 
   async function draw() {
     const period = periodAround(shownTime(page) - 1);
     const query = { ...period, source, target, class: vehicleClass, direct: ways === "direct" };
-    const [points, [whole], usual] = await Promise.all([
+    const [intervals, [whole], usual] = await Promise.all([
       getAll("travel-times", query),
       getAll("travel-times", { ...query, interval_s: 0 }),
       betweenCameras ? getAll("usual-times", { ...period, source, target }) : [],
     ]);
-    if (!whole) return card(null, empty("No vehicle went this way", `None was followed from ${source} to ${target} on ${span(period.from_s, period.until_s)}.`));
-    const download = el("a", { href: apiUrl("export/travel-times", query) }, "Download these as CSV.");
+    if (!whole)
+      return card(
+        null,
+        empty(
+          "No vehicle went this way",
+          `None was followed from ${source} to ${target} on ${span(period.from_s, period.until_s)}.`,
+        ),
+      );
+    const points = intervals.map((interval) => withClocksOf(whole, interval));
+    const download = downloadLink("Download these as CSV.", "export/travel-times", () => query);
     return [
       headlines(whole),
       card(
         `Travel time, ${span(period.from_s, period.until_s)}`,
         timesChart(points, usual, period),
-        chart({ points, period, details, height: 110, marks: [{ kind: "bars", style: "near", label: "Sample size", high: (point) => point.vehicles }] }),
+        chart({
+          points,
+          period,
+          details,
+          height: 110,
+          marks: [{ kind: "bars", style: "near", label: "Sample size", high: (point) => point.vehicles }],
+        }),
         note(`A vehicle counts when it arrives. Those that stopped on the way are left out. ${CLOCKS_NOTE} `, download),
       ),
     ];
@@ -45,12 +62,30 @@ export default async function routePage(page) {
       choice("From", places, source, (place) => page.change({ source: place })),
       iconButton("flip", "The other way", () => page.change({ source: target, target: source })),
       choice("To", places, target, (place) => page.change({ target: place })),
-      betweenCameras && choice("Way", [["", "Any"], ["direct", "No camera between"]], ways, (way) => page.change({ ways: way })),
+      betweenCameras &&
+        choice(
+          "Way",
+          [
+            ["", "Any"],
+            ["direct", "No camera between"],
+          ],
+          ways,
+          (way) => page.change({ ways: way }),
+        ),
       classChoice(vehicleClass, (name) => page.change({ class: name })),
       dayField(shownTime(page) - 1, (at) => page.change({ at: at + 1 })),
     ),
     await page.live(draw),
   ];
+}
+
+/** Only an interval with enough vehicles is corrected for the clocks. A chart must treat all alike, or it would jump. */
+function withClocksOf(whole, interval) {
+  const shiftS = (interval.clock_error_s ?? 0) - (whole.clock_error_s ?? 0);
+  return {
+    ...interval,
+    ...Object.fromEntries(["median_s", "p85_s", "p95_s"].map((name) => [name, interval[name] + shiftS])),
+  };
 }
 
 function headlines(whole) {
@@ -65,12 +100,31 @@ function headlines(whole) {
 function timesChart(points, usual, period) {
   const usualAt = (point) => usual.find((hour) => hour.from_s <= point.from_s && point.from_s < hour.until_s)?.median_s;
   const marks = [
-    { kind: "band", style: "far", label: "Up to the 95th percentile", low: (point) => point.p85_s, high: (point) => point.p95_s },
-    { kind: "band", style: "near", label: "Up to the 85th", low: (point) => point.median_s, high: (point) => point.p85_s },
+    {
+      kind: "band",
+      style: "far",
+      label: "Up to the 95th percentile",
+      low: (point) => point.p85_s,
+      high: (point) => point.p95_s,
+    },
+    {
+      kind: "band",
+      style: "near",
+      label: "Up to the 85th",
+      low: (point) => point.median_s,
+      high: (point) => point.p85_s,
+    },
     usual.length > 0 && { kind: "line", style: "usual", label: "Usual", high: usualAt },
     { kind: "line", style: "main", label: "Median", high: (point) => point.median_s },
   ];
-  return chart({ points, period, details, height: 300, marks: marks.filter(Boolean), format: (seconds) => `${count(seconds)} s` });
+  return chart({
+    points,
+    period,
+    details,
+    height: 300,
+    marks: marks.filter(Boolean),
+    format: (seconds) => `${count(seconds)} s`,
+  });
 }
 
 function details(point) {

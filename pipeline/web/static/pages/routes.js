@@ -5,14 +5,18 @@ import { duration } from "../lib/format.js";
 import { reporting } from "../lib/page.js";
 import { site } from "../lib/site.js";
 import { badge, card, empty, heading, note, routeName } from "../parts/blocks.js";
-import { CLOCKS_NOTE, delay, loadNetwork, routeBadge, routeUrl } from "../parts/delay.js";
+import { CLOCKS_NOTE, byUrgency, delay, loadNetwork, routeBadge, routeUrl } from "../parts/delay.js";
 import { filterField } from "../parts/fields.js";
 import { numberColumn, sortedTable } from "../parts/table.js";
 import { timeline } from "../parts/timeline.js";
 
 export default async function routesPage(page) {
   const table = sortedTable([
-    { title: "Route", key: routeName, cell: (route) => el("a", { href: routeUrl(route, page.number("at")) }, routeName(route)) },
+    {
+      title: "Route",
+      key: routeName,
+      cell: (route) => el("a", { href: routeUrl(route, page.number("at")) }, routeName(route)),
+    },
     { title: "State", cell: routeBadge },
     numberColumn("Median", (route) => route.median_s, duration),
     numberColumn("Usual", (route) => route.usual?.median_s, duration),
@@ -31,7 +35,7 @@ export default async function routesPage(page) {
 
   async function update() {
     ({ routes } = await loadNetwork(page.number("at")));
-    routes.sort((one, other) => Boolean(other.slow) - Boolean(one.slow) || other.vehicles - one.vehicles);
+    routes.sort(byUrgency);
     time.update();
     draw();
   }

@@ -27,7 +27,10 @@ async function startPage(page) {
       cameraChoice(camera, (name) => page.change({ camera: name })),
       timeField("Around", nearS, (near) => page.change({ near })),
     ),
-    card("Give a picture", pictureDrop(picture, () => page.change({ picture: Date.now() }))),
+    card(
+      "Give a picture",
+      pictureDrop(picture, () => page.change({ picture: Date.now() })),
+    ),
     await (picture ? lookalikes(picture, camera, nearS) : sightingsToPickFrom(camera, nearS)).catch((error) =>
       card(null, empty("Nothing to show", error.message)),
     ),
@@ -36,13 +39,20 @@ async function startPage(page) {
 
 async function sightingsToPickFrom(camera, nearS) {
   const { items } = await get("sightings", { camera, until_s: nearS && nearS + 60, limit: SIGHTINGS_TO_PICK_FROM });
-  const gallery = el("div.gallery", items.map((sighting) => vehicle(sighting, searchUrl(sighting))));
-  return card("Or pick a sighting", items.length ? gallery : empty("No sightings", "None has been stored up to that time."));
+  const gallery = el(
+    "div.gallery",
+    items.map((sighting) => vehicle(sighting, searchUrl(sighting))),
+  );
+  return card(
+    "Or pick a sighting",
+    items.length ? gallery : empty("No sightings", "None has been stored up to that time."),
+  );
 }
 
 async function lookalikes(picture, camera, nearS) {
   const found = await send("POST", "search/picture", { camera, near_s: nearS, limit: 24 }, picture);
-  const lookalike = ({ sighting, looks }) => vehicle(sighting, searchUrl(sighting), el("span.muted", `looks ${signed(looks)}`));
+  const lookalike = ({ sighting, looks }) =>
+    vehicle(sighting, searchUrl(sighting), el("span.muted", `looks ${signed(looks)}`));
   return card(
     "These look most like it. Pick the right one to follow it.",
     el("div.gallery", found.lookalikes.map(lookalike)),
@@ -73,7 +83,7 @@ async function resultsPage(id) {
       el("a.button", { href: pageUrl("search") }, "New search"),
     ),
     el(
-      "div.with-side",
+      "div.with-side.fills",
       view.element,
       card(
         likely.length ? "Its other sightings, the likeliest first" : "No other sighting is likely",
@@ -86,7 +96,8 @@ async function resultsPage(id) {
 
 function matchButton(match, onclick) {
   const { sighting, score } = match;
-  const [words, tone] = score > LIKELY_NATS ? ["likely", "good"] : score > -LIKELY_NATS ? ["possible", "warn"] : ["unlikely", "plain"];
+  const [words, tone] =
+    score > LIKELY_NATS ? ["likely", "good"] : score > -LIKELY_NATS ? ["possible", "warn"] : ["unlikely", "plain"];
   const standing = match.linked ? "in its journey" : match.stops.length ? "not linked" : "no path";
   return el(
     "button",

@@ -1,6 +1,8 @@
 // The pieces that every page is made of.
 
-import { el, pageUrl } from "../lib/dom.js";
+import { apiUrl, download } from "../lib/api.js";
+import { el } from "../lib/dom.js";
+import { reporting } from "../lib/page.js";
 import { icon } from "./icons.js";
 
 export function heading(title, subtitle, ...controls) {
@@ -21,7 +23,8 @@ export function note(...words) {
 
 /** A row of headline figures, each [label, value, detail]. */
 export function figures(...items) {
-  const figure = ([label, value, detail]) => el("div.figure", el("dt", label), el("dd", value), el("dd.detail", detail));
+  const figure = ([label, value, detail]) =>
+    el("div.figure", el("dt", label), el("dd", value), el("dd.detail", detail));
   return el("dl.figures", items.map(figure));
 }
 
@@ -34,8 +37,15 @@ export function iconButton(name, label, onclick, disabled = false) {
   return el("button.square", { type: "button", title: label, "aria-label": label, onclick, disabled }, icon(name));
 }
 
-export function cameraLink(name) {
-  return el("a", { href: pageUrl("camera", { name }) }, name);
+/** `parameters()` is asked at the click. */
+export function downloadLink(words, path, parameters, style = null) {
+  const onclick = reporting(async (event) => {
+    event.preventDefault();
+    link.ariaBusy = true;
+    await download(path, parameters()).finally(() => (link.ariaBusy = false));
+  });
+  const link = el("a", { href: apiUrl(path, parameters()), class: style, onclick }, words);
+  return link;
 }
 
 export function routeName({ source, target }) {

@@ -12,7 +12,14 @@ const TIME_LABEL_PX = 64;
  * Points have `from_s` and `until_s`, and are in order. Each mark is {kind, style, label, high(point), low(point)}, and its
  * kind is "bars", "line" or "band". `details(point)` gives the [label, words] that show under the pointer.
  */
-export function chart({ points, marks, details, period: { from_s: fromS, until_s: untilS }, height = 240, format = count }) {
+export function chart({
+  points,
+  marks,
+  details,
+  period: { from_s: fromS, until_s: untilS },
+  height = 240,
+  format = count,
+}) {
   const canvas = svg("svg", { height, role: "img", "aria-label": marks.map((mark) => mark.label).join(", ") });
   const tip = el("div.tip", { hidden: true });
   const values = marks.flatMap((mark) => points.flatMap((point) => [mark.high(point) ?? 0, mark.low?.(point) ?? 0]));
@@ -30,7 +37,9 @@ export function chart({ points, marks, details, period: { from_s: fromS, until_s
       const box = { x: x(point.from_s), width: x(point.until_s) - x(point.from_s), y: 0, height: y(levels[0]) };
       return svg("rect.target", { ...box, onpointerenter: () => showTip(point, box, width) });
     };
-    const drawn = marks.map((mark) => svg("g", { class: `${mark.kind} ${mark.style}` }, KINDS[mark.kind](mark, points, x, y)));
+    const drawn = marks.map((mark) =>
+      svg("g", { class: `${mark.kind} ${mark.style}` }, KINDS[mark.kind](mark, points, x, y)),
+    );
     fill(canvas, levels.map(level), roundTimes(fromS, untilS, width).map(time), drawn, points.map(target));
   }
 
@@ -77,7 +86,11 @@ function runs(points, mark) {
 
 /** Through the middle of each interval, and level to both ends, so that a lone point shows too. */
 function outline(run, value, x, y) {
-  const places = [[run[0].from_s, run[0]], ...run.map((point) => [middle(point), point]), [run.at(-1).until_s, run.at(-1)]];
+  const places = [
+    [run[0].from_s, run[0]],
+    ...run.map((point) => [middle(point), point]),
+    [run.at(-1).until_s, run.at(-1)],
+  ];
   return places.map(([timeS, point]) => [x(timeS), y(value(point))]);
 }
 

@@ -5,13 +5,14 @@ import { pageUrl } from "../lib/dom.js";
 import { counted, duration } from "../lib/format.js";
 import { badge, routeName } from "./blocks.js";
 
-/** The server says which routes are slow. Short of that, one is shown as delayed from here. */
-const DELAYED_SHARE = 0.25;
+/** The server says which routes are slow. Short of that, one is delayed by this share of its usual time, and these seconds more. */
+const DELAYED_SHARE = 0.3;
 const DELAYED_S = 10;
 const LEAST_VEHICLES = 3;
 
 export const TONE_WORDS = { good: "As usual", warn: "Delayed", bad: "Slow", plain: "Too few vehicles" };
-export const CLOCKS_NOTE = "A verified time is corrected for the cameras' clocks, and good to a tenth. Others take the clocks to agree.";
+export const CLOCKS_NOTE =
+  "A verified time is corrected for the cameras' clocks, and good to a tenth. Others take the clocks to agree.";
 
 /** The map, with its routes' states at a time. Vehicles that a camera missed make rare hops that are no route. */
 export async function loadNetwork(atS) {
@@ -27,8 +28,13 @@ export async function loadNetwork(atS) {
 export function toneOfRoute(route) {
   if (route.slow) return "bad";
   if (route.delay_s == null || route.vehicles < LEAST_VEHICLES) return "plain";
-  const delayed = route.delay_s > Math.max(DELAYED_S, DELAYED_SHARE * route.usual.median_s);
-  return delayed && route.median_s > route.usual.p85_s ? "warn" : "good";
+  return route.delay_s > DELAYED_S + DELAYED_SHARE * route.usual.median_s ? "warn" : "good";
+}
+
+/** The slow, then the delayed, then the rest. Within each, the busiest first. */
+export function byUrgency(one, other) {
+  const rank = (route) => ["bad", "warn", "good", "plain"].indexOf(toneOfRoute(route));
+  return rank(one) - rank(other) || other.vehicles - one.vehicles;
 }
 
 export function routeBadge(route) {
@@ -40,8 +46,12 @@ export function delay(seconds) {
 }
 
 export function describeRoute(route) {
-  const now = route.vehicles ? `${duration(route.median_s)}, from ${counted(route.vehicles, "vehicle")}` : "No vehicles";
-  const usual = route.usual ? `Usually ${duration(route.usual.median_s)}, in ${route.usual.basis}` : "No usual time yet";
+  const now = route.vehicles
+    ? `${duration(route.median_s)}, from ${counted(route.vehicles, "vehicle")}`
+    : "No vehicles";
+  const usual = route.usual
+    ? `Usually ${duration(route.usual.median_s)}, in ${route.usual.basis}`
+    : "No usual time yet";
   return [routeName(route), now, usual, route.verified ? "Verified" : "Unverified"].join("\n");
 }
 

@@ -10,9 +10,13 @@ import { Sketch } from "./sketch.js";
 const TOOLS = {
   lines: { title: "Line", hint: "Drag across the road, where the paths cross. Vehicles are counted each way." },
   arms: { title: "Arm", hint: "Drag across the arm. Or click round it, and end on the first point." },
-  ignore: { title: "Ignore", hint: "Click round the area, and end on the first point. Vehicles that stay in it are left out." },
+  ignore: {
+    title: "Ignore",
+    hint: "Click round the area, and end on the first point. Vehicles that stay in it are left out.",
+  },
 };
-const IDLE_HINT = "Draw counting lines, a junction's arms, or areas to ignore. The thin lines are the latest vehicles' paths, at the ground.";
+const IDLE_HINT =
+  "Draw counting lines, a junction's arms, or areas to ignore. The thin lines are the latest vehicles' paths, at the ground.";
 
 /** What is drawn and not saved yet, by camera. It outlasts a visit to another page, or another day. */
 const unsaved = new Map();
@@ -23,7 +27,10 @@ export function markingsEditor(name, stored) {
   const markings = unsaved.get(name) ?? fromApi(structuredClone(stored));
   const sketch = new Sketch(markings, () => (changed(), drawPanel()));
   const panel = el("div.contents");
-  const [save, discard] = [el("button.primary", { onclick: reporting(saveAll) }, "Save"), el("button", { onclick: discardAll }, "Discard")];
+  const [save, discard] = [
+    el("button.primary", { onclick: reporting(saveAll) }, "Save"),
+    el("button", { onclick: discardAll }, "Discard"),
+  ];
 
   function changed() {
     unsaved.set(name, markings);
@@ -34,7 +41,9 @@ export function markingsEditor(name, stored) {
   async function saveAll() {
     const named = markings.filter((each) => each.kind !== "ignore");
     if (named.some((each) => !each.name)) return toast("Give each line and arm a name.", "bad");
-    const twice = named.find((one) => named.some((other) => other !== one && other.kind === one.kind && other.name === one.name));
+    const twice = named.find((one) =>
+      named.some((other) => other !== one && other.kind === one.kind && other.name === one.name),
+    );
     if (twice) return toast(`Two are called ${twice.name}. Give one another name.`, "bad");
     await send("PUT", "camera/markings", { name }, toApi(markings));
     stored = structuredClone(toApi(markings));
@@ -64,21 +73,40 @@ export function markingsEditor(name, stored) {
   function drawPanel() {
     const using = sketch.draft?.kind;
     const tool = ([kind, { title }]) =>
-      el("button.marking", { class: kind, "aria-pressed": `${kind === using}`, onclick: () => pick(kind === using ? null : kind) }, el("span.dot"), title);
-    fill(panel, el("div.row", Object.entries(TOOLS).map(tool)), note(TOOLS[using]?.hint ?? IDLE_HINT), el("div.list.scroll", markings.map(row)));
+      el(
+        "button.marking",
+        { class: kind, "aria-pressed": `${kind === using}`, onclick: () => pick(kind === using ? null : kind) },
+        el("span.dot"),
+        title,
+      );
+    fill(
+      panel,
+      el("div.row", Object.entries(TOOLS).map(tool)),
+      note(TOOLS[using]?.hint ?? IDLE_HINT),
+      el("div.list.scroll", markings.map(row)),
+    );
     save.disabled = discard.disabled = !unsaved.has(name);
   }
 
   function row(marking) {
     const text = (label, value, set) =>
-      el("input", { value, maxlength: 200, "aria-label": label, title: label, oninput: (event) => (set(event.target.value.trim()), changed()) });
-    const direction = (words, side) => text("Direction", words, (value) => (marking.directions = directionsOf(marking).with(side, value)));
+      el("input", {
+        value,
+        maxlength: 200,
+        "aria-label": label,
+        title: label,
+        oninput: (event) => (set(event.target.value.trim()), changed()),
+      });
+    const direction = (words, side) =>
+      text("Direction", words, (value) => (marking.directions = directionsOf(marking).with(side, value)));
     const remove = () => (markings.splice(markings.indexOf(marking), 1), changed(), drawPanel());
     return el(
       "div.marking",
       { class: marking.kind },
       el("span.dot"),
-      marking.kind === "ignore" ? el("span.grow", "Ignored area") : text("Name", marking.name, (value) => (marking.name = value)),
+      marking.kind === "ignore"
+        ? el("span.grow", "Ignored area")
+        : text("Name", marking.name, (value) => (marking.name = value)),
       iconButton("close", "Remove", remove),
       marking.kind === "lines" && el("div.directions", directionsOf(marking).map(direction)),
     );

@@ -13,7 +13,14 @@ export function field(label, input) {
 export function choice(label, options, chosen, onChange) {
   const option = ([value, words = value]) => el("option", { value, selected: `${value}` === `${chosen ?? ""}` }, words);
   const onchange = (event) => onChange(event.target.value || null);
-  return field(label, el("select", { onchange, "aria-label": label }, options.map((each) => option([each].flat()))));
+  return field(
+    label,
+    el(
+      "select",
+      { onchange, "aria-label": label },
+      options.map((each) => option([each].flat())),
+    ),
+  );
 }
 
 export function cameraChoice(chosen, onChange) {
@@ -39,7 +46,9 @@ export function timeField(label, timeS, onChange) {
 /** Gives a time within the day that is picked. */
 export function dayField(timeS, onChange) {
   const [fromS, untilS] = dayAround(timeS);
-  const [value, min, max] = [timeS, site.first_s ?? timeS, site.last_s ?? timeS].map((each) => localText(each).slice(0, 10));
+  const [value, min, max] = [timeS, site.first_s ?? timeS, site.last_s ?? timeS].map((each) =>
+    localText(each).slice(0, 10),
+  );
   const input = el("input", { type: "date", value, min, max, "aria-label": "Day" });
   whenEntered(input, () => input.value && onChange(fromLocalText(`${input.value}T12:00:00`)));
   return el(

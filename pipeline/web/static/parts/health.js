@@ -32,7 +32,8 @@ export function preloadPictures(cameras) {
 /** The camera's picture with a box on each vehicle. */
 export function picture(camera) {
   if (camera.picture_s == null) return el("div.picture.none", el("span", "No picture"));
-  const box = ([left, top, right, bottom]) => svg("rect", { x: left, y: top, width: right - left, height: bottom - top });
+  const box = ([left, top, right, bottom]) =>
+    svg("rect", { x: left, y: top, width: right - left, height: bottom - top });
   return el(
     "div.picture",
     el("img", { src: pictureUrl(camera), alt: `${camera.name}, ${moment(camera.picture_s)}` }),

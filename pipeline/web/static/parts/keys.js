@@ -10,7 +10,9 @@ export function keyButton(words, key, onclick) {
 
 addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=range]), select")) return;
-  const button = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key.toLowerCase() === event.key.toLowerCase());
+  const button = [...document.querySelectorAll("[data-key]")].find(
+    (each) => each.dataset.key.toLowerCase() === event.key.toLowerCase(),
+  );
   if (!button) return;
   event.preventDefault();
   // A key that is held down must not judge one item after another.

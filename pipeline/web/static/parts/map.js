@@ -3,7 +3,7 @@
 import { el, fill, pageUrl, svg } from "../lib/dom.js";
 import { duration } from "../lib/format.js";
 import { pictureUrl, toneOfCamera } from "./health.js";
-import { describeRoute, routeUrl, toneOfRoute } from "./delay.js";
+import { byUrgency, describeRoute, routeUrl, toneOfRoute } from "./delay.js";
 import { thumbnailUrl } from "./vehicles.js";
 import { Viewport } from "./viewport.js";
 
@@ -11,7 +11,7 @@ import { Viewport } from "./viewport.js";
 const NAMES_FROM_PX = 34;
 const PICTURES_FROM_PX = 170;
 const MOST_FITTED_PX = 320;
-const TIMES_FROM_PX = 120;
+const TIMES_FROM_PX = 80;
 const SMALL_SITE = 8;
 const MINOR_SHARE = 0.03;
 
@@ -35,7 +35,7 @@ function drawing(view, { cameras, routes, stops, atS }) {
   const pictured = !stops.length && cameras.some((camera) => camera.picture_s != null);
   const fitted = visited.size ? cameras.filter((camera) => visited.has(camera.name)) : cameras;
   view.fit(fitted, 48, stops.length ? 96 : 48, MOST_FITTED_PX);
-  if (pictured && view.scale > PICTURES_FROM_PX) view.fit(fitted, 0.42 * view.scale, 0.62 * view.scale, MOST_FITTED_PX);
+  if (pictured && view.scale > PICTURES_FROM_PX) view.fit(fitted, 0.42 * view.scale, 0.7 * view.scale, MOST_FITTED_PX);
   const places = new Map(cameras.map((camera) => [camera.name, view.onScreen(camera)]));
   const inView = cameras.filter((camera) => view.shows(places.get(camera.name), 200));
   const labels = new Labels();
@@ -50,7 +50,12 @@ function drawing(view, { cameras, routes, stops, atS }) {
     });
   return [
     svg("g", { class: stops.length ? "faded" : null }, roads(routes, places, view, stops.length ? null : labels, atS)),
-    stops.slice(1).map((stop, place) => trail(stop, [stops[place], stop].map((each) => places.get(each.sighting.camera)))),
+    stops.slice(1).map((stop, place) =>
+      trail(
+        stop,
+        [stops[place], stop].map((each) => places.get(each.sighting.camera)),
+      ),
+    ),
     nodes,
     pins,
   ];
@@ -70,16 +75,15 @@ class Labels {
 
 function roads(routes, places, view, labels, atS) {
   const busiest = Math.max(1e-9, ...routes.map((route) => route.traffic));
-  const urgency = (route) => ["plain", "good", "warn", "bad"].indexOf(toneOfRoute(route));
   const drawn = routes
     .filter((route) => places.has(route.source) && places.has(route.target))
     .filter((route) => places.size <= SMALL_SITE || route.traffic > MINOR_SHARE * busiest || route.slow)
-    .toSorted((one, other) => urgency(other) - urgency(one) || other.traffic - one.traffic);
+    .toSorted(byUrgency);
   const road = (route) => {
     const bend = bowed(places.get(route.source), places.get(route.target));
     const width = Math.min(Math.max(view.scale / 90, 0.55), 1.4) * (1.5 + 4 * Math.sqrt(route.traffic / busiest));
     const words = duration(route.median_s);
-    const timed = route.median_s != null && (bend.length > TIMES_FROM_PX || route.slow) && view.scale > NAMES_FROM_PX;
+    const timed = route.median_s != null && view.scale > (route.slow ? NAMES_FROM_PX : TIMES_FROM_PX);
     const beside = bend.beside(width + 8, 3.3 * words.length);
     return svg(
       "a.road",
@@ -118,14 +122,23 @@ function arrowhead({ middle, degrees }, width) {
 
 function node(camera, at, scale, named, withPicture) {
   const width = Math.min(0.78 * scale, 280);
-  const box = { x: -width / 2, y: -0.5625 * width - 34, width, height: 0.5625 * width };
+  const box = { x: -width / 2, y: -0.5625 * width - 24 - 0.12 * scale, width, height: 0.5625 * width };
   return svg(
     "a.node",
-    { href: pageUrl("camera", { name: camera.name }), class: toneOfCamera(camera), transform: `translate(${at.x} ${at.y})` },
+    {
+      href: pageUrl("camera", { name: camera.name }),
+      class: toneOfCamera(camera),
+      transform: `translate(${at.x} ${at.y})`,
+    },
     svg("title", [camera.name, camera.state].filter(Boolean).join(": ")),
     withPicture && camera.picture_s != null && framed(pictureUrl(camera), box),
     svg("circle", { r: Math.min(Math.max(scale / 12, 4), 8) }),
-    named && svg("text", { y: 20 + Math.min(scale / 50, 4) }, camera.name.length > 24 ? `${camera.name.slice(0, 23)}…` : camera.name),
+    named &&
+      svg(
+        "text",
+        { y: 20 + Math.min(scale / 50, 4) },
+        camera.name.length > 24 ? `${camera.name.slice(0, 23)}…` : camera.name,
+      ),
   );
 }
 
@@ -140,7 +153,11 @@ function framed(href, { x, y, width, height }) {
 function trail({ link }, [from, to]) {
   if (!from || !to) return null;
   const bend = bowed(from, to);
-  return svg("g.road.trail", svg("path", { d: bend.path, "stroke-width": 2 + 2 * link.confidence }), arrowhead(bend, 5));
+  return svg(
+    "g.road.trail",
+    svg("path", { d: bend.path, "stroke-width": 2 + 2 * link.confidence }),
+    arrowhead(bend, 5),
+  );
 }
 
 function pin(sighting, place, at) {

@@ -41,7 +41,11 @@ export function drawMarking(marking, { width, height }, onGrab = null) {
     svg(points.length > 2 ? "polygon" : "polyline", { points: points.join(" ") }),
     isLine && arrows(points, directionsOf(marking), x, y),
     onGrab && points.map(handle),
-    svg("text", isLine ? { x: Math.min(Math.max(leftX, 30), width - 30), y: Math.max(leftY - 16, 10) } : { x, y }, marking.name),
+    svg(
+      "text",
+      isLine ? { x: Math.min(Math.max(leftX, 30), width - 30), y: Math.max(leftY - 16, 10) } : { x, y },
+      marking.name,
+    ),
   );
 }
 
@@ -51,7 +55,10 @@ function arrows([[fromX, fromY], [toX, toY]], directions, x, y) {
     const angle = toRight + side * Math.PI;
     const reach = [ARROW_PX + 6 + 3.6 * words.length, ARROW_PX + 11];
     return [
-      svg("path", { d: `M0 0H${ARROW_PX}m-6 -5l6 5l-6 5`, transform: `translate(${x} ${y}) rotate(${(angle * 180) / Math.PI})` }),
+      svg("path", {
+        d: `M0 0H${ARROW_PX}m-6 -5l6 5l-6 5`,
+        transform: `translate(${x} ${y}) rotate(${(angle * 180) / Math.PI})`,
+      }),
       svg("text.direction", { x: x + reach[0] * Math.cos(angle), y: y + reach[1] * Math.sin(angle) }, words),
     ];
   });

@@ -60,7 +60,10 @@ export class Sketch {
     const growing = this.draft && this.#pointer && { ...this.draft, points: [...this.draft.points, this.#pointer] };
     fill(
       this.#sheet,
-      svg("g.paths", this.#paths.map((points) => svg("path", { d: path(points), stroke: colourOf(points) }))),
+      svg(
+        "g.paths",
+        this.#paths.map((points) => svg("path", { d: path(points), stroke: colourOf(points) })),
+      ),
       this.markings.map((marking) => drawMarking(marking, size, grab(marking))),
       growing && drawMarking(growing, size, () => {}),
     );
@@ -103,7 +106,9 @@ export class Sketch {
 
   #pointOf({ clientX, clientY }) {
     const { left, top, width, height } = this.element.getBoundingClientRect();
-    return [(clientX - left) / width, (clientY - top) / height].map((share) => Number(Math.min(Math.max(share, 0), 1).toFixed(4)));
+    return [(clientX - left) / width, (clientY - top) / height].map((share) =>
+      Number(Math.min(Math.max(share, 0), 1).toFixed(4)),
+    );
   }
 
   #isNear([x, y]) {

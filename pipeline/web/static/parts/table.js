@@ -33,7 +33,11 @@ export function sortedTable(columns) {
   }
 
   function draw() {
-    const line = (row) => el("tr", columns.map((each) => el("td", { class: each.numeric && "number" }, each.cell(row))));
+    const line = (row) =>
+      el(
+        "tr",
+        columns.map((each) => el("td", { class: each.numeric && "number" }, each.cell(row))),
+      );
     const lines = (order ? rows.toSorted(compare) : rows).slice(0, shown).map(line);
     const showMore = () => {
       shown *= 4;

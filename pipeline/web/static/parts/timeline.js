@@ -19,7 +19,7 @@ export function timeline(page, onChange) {
     // A drag asks for many moments. Only the last of those that come during a request is fetched.
     waiting = true;
     if (busy) return;
-    for (busy = true; waiting; ) {
+    for (busy = true; waiting;) {
       waiting = false;
       await onChange();
     }
@@ -35,7 +35,11 @@ export function timeline(page, onChange) {
     fill(reading, minute(isLatest && site.state !== "live" ? Math.ceil(atS / 60) * 60 : atS));
     fill(latest, site.state === "live" ? "Live" : "Latest").ariaPressed = isLatest;
     const shownDays = [atS - 1, site.first_s ?? 0, site.last_s ?? 0].map((each) => localText(each).slice(0, 10)).join();
-    if (shownDays !== drawnDays) fill(days, dayField(atS - 1, (withinS) => choose(sameTimeOn(withinS))));
+    if (shownDays !== drawnDays)
+      fill(
+        days,
+        dayField(atS - 1, (withinS) => choose(sameTimeOn(withinS))),
+      );
     drawnDays = shownDays;
   }
 

@@ -56,7 +56,11 @@ function hop(link, seconds, withReasons) {
     el("span.confidence", { title: "Confidence" }, link.confidence > 0.995 ? ">99%" : percent(link.confidence)),
     el("span.arrow"),
     el("span.muted", duration(seconds)),
-    withReasons && el("div.reasons", Object.keys(REASONS).map((name) => reason(name, link[name]))),
+    withReasons &&
+      el(
+        "div.reasons",
+        Object.keys(REASONS).map((name) => reason(name, link[name])),
+      ),
   );
 }
 

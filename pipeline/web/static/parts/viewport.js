@@ -24,7 +24,9 @@ export class Viewport {
     );
     new ResizeObserver(this.redraw).observe(canvas);
     canvas.addEventListener("pointerdown", (event) => this.#drag(event));
-    canvas.addEventListener("wheel", (event) => (wheelZooms || event.ctrlKey) && this.#wheel(event), { passive: false });
+    canvas.addEventListener("wheel", (event) => (wheelZooms || event.ctrlKey) && this.#wheel(event), {
+      passive: false,
+    });
   }
 
   reset() {
@@ -38,13 +40,18 @@ export class Viewport {
     if (this.#moved || !places.length) return;
     const [xs, ys] = [places.map((each) => each.x), places.map((each) => each.y)];
     const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-    const room = [this.width - 2 * marginPx, this.height - Math.min(marginPx, 60) - topPx].map((px) => Math.max(px, 20));
+    const room = [this.width - 2 * marginPx, this.height - Math.min(marginPx, 60) - topPx].map((px) =>
+      Math.max(px, 20),
+    );
     this.scale = Math.min(room[0] / (right - left), room[1] / (bottom - top), mostScale);
     this.#centre = { x: (left + right) / 2, y: (top + bottom - (topPx - Math.min(marginPx, 60)) / this.scale) / 2 };
   }
 
   onScreen({ x, y }) {
-    return { x: (x - this.#centre.x) * this.scale + this.width / 2, y: (y - this.#centre.y) * this.scale + this.height / 2 };
+    return {
+      x: (x - this.#centre.x) * this.scale + this.width / 2,
+      y: (y - this.#centre.y) * this.scale + this.height / 2,
+    };
   }
 
   shows({ x, y }, marginPx) {
@@ -67,7 +74,11 @@ export class Viewport {
   #wheel(event) {
     event.preventDefault();
     const { left, top } = this.canvas.getBoundingClientRect();
-    this.#zoom(2 ** (-event.deltaY / 300), event.clientX - left - this.width / 2, event.clientY - top - this.height / 2);
+    this.#zoom(
+      2 ** (-event.deltaY / 300),
+      event.clientX - left - this.width / 2,
+      event.clientY - top - this.height / 2,
+    );
   }
 
   #drag(first) {
@@ -82,6 +93,7 @@ export class Viewport {
       last = event;
     };
     this.canvas.addEventListener("pointermove", move, { signal: ended.signal });
-    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => ended.abort(), { signal: ended.signal });
+    for (const end of ["pointerup", "pointercancel"])
+      addEventListener(end, () => ended.abort(), { signal: ended.signal });
   }
 }

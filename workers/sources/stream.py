@@ -1,12 +1,15 @@
 """A live camera, read across as many connections as it takes. Either decoder reconnects through this one loop."""
 
 import math
+import os
 import re
+import ssl
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 
+import certifi
 import cv2
 
 from workers.errors import InputError, UnavailableError
@@ -31,6 +34,9 @@ NO_VIDEO = "It gives no video. `crosscam check` says why."
 BROKE_OFF = "It broke off."
 TOO_SLOW = "This machine can't decode it as fast as it comes."
 RECORDING = "It is a recording, and not live. Download it, and give the file."
+
+# OpenCV's FFmpeg verifies certificates, and would look for authorities in the folders of the machine that built it.
+os.environ.setdefault("SSL_CERT_FILE", ssl.get_default_verify_paths().cafile or certifi.where())
 
 
 def shown(url: str) -> str:

@@ -23,6 +23,7 @@ CAUSES = {
     b"401": "It refuses the user name or the password.",
     b"403": "It forbids this user to watch.",
     b"404": "It has no stream at that path.",
+    b"certificate verify failed": "Its certificate isn't trusted. Add it to a PEM file that SSL_CERT_FILE names.",
     b"Connection refused": "Nothing listens at that host and port.",
     b"Failed to resolve": "Its host's name is not known.",
     b"unreachable": "There is no route to its host.",

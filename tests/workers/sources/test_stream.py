@@ -1,3 +1,5 @@
+import ssl
+import subprocess
 import threading
 import time
 from functools import partial
@@ -6,12 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.broker import CERTIFICATE
 from tests.ports import free_port
 from tests.rtsp import PASSWORD, read_across_an_outage
 from tests.videos import CLIPS, read_all
 from workers.errors import UnavailableError
 from workers.sources import stream
 from workers.sources.stream import BROKE_OFF, RECORDING, TOO_SLOW, StreamReader, shown
+from workers.sources.trial import try_camera
 
 
 def test_reader_reconnects_and_its_times_keep_rising_across_the_gap(rtsp):
@@ -87,6 +91,21 @@ def test_recording_behind_http_is_not_played_round_and_round():
         frame = reader_that_gives_up(f"http://127.0.0.1:{server.server_port}/h264.mp4", breaks := []).read(0)
         server.shutdown()
     assert (frame, breaks) == (None, [RECORDING])
+
+
+def test_camera_behind_tls_is_read_only_if_its_certificate_is_trusted(tmp_path, monkeypatch):
+    subprocess.run(CERTIFICATE.split(), cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "certificate.pem", tmp_path / "key.pem")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=CLIPS)) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        untrusted = try_camera(url := f"https://127.0.0.1:{server.server_port}/h264.mp4")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate.pem"))
+        trusted = try_camera(url)
+        server.shutdown()
+    assert "isn't trusted" in untrusted.problem
+    assert trusted.problem == RECORDING
 
 
 def test_track_follows_a_stream_for_a_while_and_never_shows_its_password(rtsp, crosscam):

@@ -22,6 +22,7 @@ from pipeline.simulator.sensing import EPOCH_S, Sensing, sense
 STOPPING_SHARE, STOP_S = 0.02, (180, 600)
 """Of hops."""
 INTERVAL_S, LEAST_VEHICLES, BUSY_PER_HOUR = 900, 20, 30
+RIGHT_CLOCKS = {"faults, with right clocks": (SITES["faults"][0], replace(SITES["faults"][1], clock_error_s=0))}
 
 
 def with_stoppers(city: City) -> tuple[list[list[Passage]], set[Passage]]:
@@ -108,7 +109,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds-from", type=int, default=0, help="1000 gives the cities that constants are fitted on")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for site, parts in SITES.items():
+        for site, parts in (SITES | RIGHT_CLOCKS).items():
             print(site)
             city, sensing = (replace(part, seed=part.seed + arguments.seeds_from) for part in parts)
             score_site((arguments.work or Path(scratch)) / site, city, sensing)

@@ -13,8 +13,8 @@ import numpy as np
 from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
-from pipeline.answers import shelves
-from pipeline.answers.ledger import load_ledger, save_ledger
+from pipeline.answers.keeping import shelves
+from pipeline.answers.keeping.ledger import load_ledger, save_ledger
 from pipeline.answers.markings import set_markings, set_zones
 from pipeline.answers.totals import finish_totals
 from pipeline.runs.matching import match_in_two_passes

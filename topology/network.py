@@ -10,11 +10,10 @@ from scipy.signal import find_peaks
 from topology.arrays import Floats, Mask, Singles
 from topology.clocks import median_shares, verified_s
 from topology.forecast import Forecast
-from topology.gates import ENTRY, EXIT, WAYS
+from topology.gates import ENTRY, EXIT, HEADINGS, WAYS
 from topology.learning import MIN_SURE_SHARE, Knowledge
 from topology.travel_time import CENTRES_S, quantiles_s, smoothed_shares
 
-HEADINGS = ("right", "down-right", "down", "down-left", "left", "up-left", "up", "up-right")
 PEAK_PROMINENCE, PEAK_LINKS = 0.25, 50.0
 MIN_RECENT_LINKS = 4.0
 WITNESSED_S = 4.0

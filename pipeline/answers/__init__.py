@@ -1,5 +1,5 @@
 """Counts, travel times, origin-destination tables and the audit, as functions of a store.
 
-sightings, links -> passes.py, chains.py -> tallies -> shelves.py       kept up by totals.py
-shelves.py -> counts.py, turns.py, travel_times.py, routes.py, od.py    each answers a Question
+totals.py keeps the totals up to date. counts.py, turns.py, volumes.py, travel_times.py, routes.py and od.py each answer
+a `Question` from them, through books.py, and never read a single sighting.
 """

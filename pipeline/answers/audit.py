@@ -9,8 +9,8 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from pipeline.answers.books import extent
+from pipeline.answers.keeping.passes import is_ignored
 from pipeline.answers.markings import BLANK, ignored_areas, stored_markings
-from pipeline.answers.passes import is_ignored
 from pipeline.answers.question import Question
 from pipeline.answers.travel_times import travel_times
 from pipeline.store.log import decode_sighting, last_position

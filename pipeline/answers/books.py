@@ -10,11 +10,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from sqlalchemy import Connection
 
-from pipeline.answers import shelves
-from pipeline.answers.ledger import Label, Ledger, Sort, load_ledger
+from pipeline.answers.keeping import shelves
+from pipeline.answers.keeping.ledger import Label, Ledger, Sort, load_ledger
+from pipeline.answers.keeping.shelves import QUARTER
+from pipeline.answers.keeping.tally import Kind, Tally
 from pipeline.answers.question import Question, grids, local_day
-from pipeline.answers.shelves import QUARTER
-from pipeline.answers.tally import Kind, Tally
 from pipeline.store.selections import UNKNOWN
 from pipeline.store.settings import time_zone
 from pipeline.store.totals import Span, watched_spans

@@ -8,17 +8,17 @@ import numpy as np
 from sqlalchemy import Connection
 
 from pipeline.answers.books import Books
-from pipeline.answers.ledger import Label, Sort
+from pipeline.answers.keeping.ledger import Label, Sort
+from pipeline.answers.keeping.passes import HEADINGS, NO_HEADING
+from pipeline.answers.keeping.tally import Kind, Tally
 from pipeline.answers.markings import BLANK, stored_markings
-from pipeline.answers.passes import HEADINGS, NO_HEADING
 from pipeline.answers.question import Question
 from pipeline.answers.series import Series, Way, by_camera, classes_in
-from pipeline.answers.tally import Kind, Tally
 from pipeline.answers.volumes import peak_minutes_s
 from pipeline.site.markings import Line
 from pipeline.store.selections import UNKNOWN
 from topology.arrays import Floats
-from topology.network import HEADINGS as HEADING_NAMES
+from topology.gates import HEADINGS as HEADING_NAMES
 
 USUAL_SHARE = 0.01
 """A direction through the picture with fewer of a camera's vehicles is listed only where it has some."""

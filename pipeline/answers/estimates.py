@@ -10,10 +10,10 @@ from sqlalchemy import Connection, select
 from pipeline.answers.audit import COUNTED_S, Task, stored_judgements
 from pipeline.answers.books import Books
 from pipeline.answers.counts import counts
-from pipeline.answers.ledger import Sort, load_ledger
+from pipeline.answers.keeping.ledger import Sort, load_ledger
+from pipeline.answers.keeping.tally import Kind
 from pipeline.answers.markings import BLANK, stored_markings
 from pipeline.answers.question import Question
-from pipeline.answers.tally import Kind
 from pipeline.answers.volumes import volumes
 from pipeline.store.schema import links, sightings
 

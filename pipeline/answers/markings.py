@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from pipeline.answers.ledger import Label, Ledger, Recount, Sort, load_ledger, save_ledger
+from pipeline.answers.keeping.ledger import Label, Recount, Sort, load_ledger, save_ledger
 from pipeline.site.markings import Markings
 from pipeline.store.totals import load_note, save_note
 
@@ -29,14 +29,16 @@ def set_markings(store: Connection, changes: Mapping[str, Markings]) -> None:
         return
     new = {camera: text for camera, text in texts.items() if camera not in changes}
     new |= {camera: drawn.model_dump_json() for camera, drawn in changes.items() if drawn != BLANK}
-    for camera, drawn in changes.items():
-        _note_when_drawn(ledger, camera, before.get(camera, BLANK), drawn)
+    added = [label for camera, drawn in changes.items() for label in _added(camera, before.get(camera, BLANK), drawn)]
     moves_journeys = any(
         (drawn.lines, drawn.ignore) != (before.get(camera, BLANK).lines, before.get(camera, BLANK).ignore)
         for camera, drawn in changes.items()
     )
     if ledger.position:
-        ledger.recounts.append(Recount(texts, new, ledger.position, ledger.link * moves_journeys))
+        ledger.recounts.append(
+            Recount(texts, new, ledger.position, ledger.link * moves_journeys, list(map(ledger.number, added)))
+        )
+        ledger.note_deleted(ledger.deleted)
     save_note(store, "markings", new)
     save_ledger(store, ledger)
 
@@ -72,6 +74,13 @@ def adopt_site_file(store: Connection, markings: Mapping[str, Markings], zones: 
     save_note(store, "site file's markings", (texts, zones))
 
 
+def rename_cameras(store: Connection, names: Mapping[str, str]) -> None:
+    """Markings and zones follow each camera from its old name to its new one."""
+    stored, zones = stored_markings(store), stored_zones(store)
+    set_markings(store, dict.fromkeys(names, BLANK) | {new: stored[old] for old, new in names.items() if old in stored})
+    set_zones(store, {zone: [names.get(each, each) for each in cameras] for zone, cameras in zones.items()})
+
+
 def ignored_areas(store: Connection) -> IgnoredAreas:
     """For `passes.is_ignored`."""
     return {camera: drawn.ignore for camera, drawn in stored_markings(store).items() if drawn.ignore}
@@ -95,9 +104,6 @@ def _merged(old: dict[str, Drawn], new: dict[str, Drawn], now: dict[str, Drawn])
     return kept | {name: each for name, each in new.items() if each != old.get(name)}
 
 
-def _note_when_drawn(ledger: Ledger, camera: str, old: Markings, new: Markings) -> None:
-    """Sightings that have been deleted can't be counted by a new line or arm, so it has no coverage of them."""
-    added = [Label(Sort.LINE, name, camera) for name in new.lines if name not in old.lines]
-    added += [Label(Sort.ARM, name, camera) for name in new.arms if name not in old.arms]
-    if ledger.deleted:
-        ledger.drawn |= {ledger.number(label): ledger.deleted for label in added}
+def _added(camera: str, old: Markings, new: Markings) -> list[Label]:
+    lines = [Label(Sort.LINE, name, camera) for name in new.lines if name not in old.lines]
+    return lines + [Label(Sort.ARM, name, camera) for name in new.arms if name not in old.arms]

@@ -14,10 +14,10 @@ from scipy.sparse import coo_array
 from sqlalchemy import Connection
 
 from pipeline.answers.books import Books, share
-from pipeline.answers.ledger import Ledger
+from pipeline.answers.keeping.ledger import Ledger
+from pipeline.answers.keeping.tally import Kind, Tally
 from pipeline.answers.markings import stored_zones
 from pipeline.answers.question import Question
-from pipeline.answers.tally import Kind, Tally
 from topology.arrays import Floats, Indices
 
 BREAKS_PER_DOUBT = 0.7

@@ -9,11 +9,11 @@ import numpy as np
 from sqlalchemy import Connection
 
 from pipeline.answers.books import Books
-from pipeline.answers.ledger import Label, Sort
+from pipeline.answers.keeping.ledger import Label, Sort
+from pipeline.answers.keeping.shelves import HOUR
+from pipeline.answers.keeping.tally import Kind, Tally
 from pipeline.answers.question import Question, grids
-from pipeline.answers.shelves import HOUR
 from pipeline.answers.spreads import Spread, spreads
-from pipeline.answers.tally import Kind, Tally
 from pipeline.answers.verifying import ClockHistory
 from topology.arrays import Indices
 
@@ -21,6 +21,8 @@ RECENT_S = 600
 LEAST_USUAL_VEHICLES, LEAST_SLOW_VEHICLES = 10, 5
 SLOW_OVER_MEDIAN, SLOW_MARGIN_S = 1.5, 20.0
 """A slow route's median is this far above both so many usual medians and the usual p85."""
+P85_OVER_MEDIAN = 2.0
+"""The hours around hold the jam itself, which soon fills their p85, so that is taken to be at most this."""
 
 
 class Basis(StrEnum):
@@ -95,7 +97,8 @@ def usual_times(store: Connection, source: str, target: str, from_s: float, unti
 
 
 def _is_slow(median_s: float, usual: Usual) -> bool:
-    return median_s > max(SLOW_OVER_MEDIAN * usual.median_s, usual.p85_s) + SLOW_MARGIN_S
+    most_s = P85_OVER_MEDIAN * usual.median_s if usual.basis is Basis.AROUND else usual.p85_s
+    return median_s > max(SLOW_OVER_MEDIAN * usual.median_s, min(usual.p85_s, most_s)) + SLOW_MARGIN_S
 
 
 def _shown(spread: Spread, basis: Basis, hours: Indices, error_s: float) -> Usual:

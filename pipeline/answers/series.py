@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from pipeline.answers.books import Books, cell
-from pipeline.answers.tally import Tally, run_starts
+from pipeline.answers.keeping.tally import Tally, run_starts
 from topology.arrays import Floats, Indices, taken
 
 Way = tuple[str, str]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import networkx as nx
 import numpy as np
 
-from pipeline.answers.durations import STOPPED, quantiles_s
-from pipeline.answers.tally import STEP_BITS, Tally, run_starts
+from pipeline.answers.keeping.durations import STOPPED, quantiles_s
+from pipeline.answers.keeping.tally import STEP_BITS, Tally, run_starts
 from pipeline.answers.verifying import Clocks
 from topology.arrays import Indices, taken
 from topology.clocks import MIN_VERIFIED_LINKS, median_shares, verified_s

@@ -9,12 +9,12 @@ from statistics import median
 import numpy as np
 from sqlalchemy import Connection
 
-from pipeline.answers import shelves, stoppers
-from pipeline.answers.chains import Chains, hops_of, link_tallies, sighting_tallies
-from pipeline.answers.ledger import Label, Ledger, Recount, Sort, load_ledger, save_ledger
+from pipeline.answers.keeping import shelves, stoppers
+from pipeline.answers.keeping.chains import Chains, hops_of, link_tallies, sighting_tallies
+from pipeline.answers.keeping.ledger import Label, Ledger, Recount, Sort, load_ledger, save_ledger
+from pipeline.answers.keeping.passes import Trace, decode_trace, passes_of
+from pipeline.answers.keeping.tally import Kind, Tallies, Tally
 from pipeline.answers.markings import parsed, stored_markings
-from pipeline.answers.passes import Trace, decode_trace, passes_of
-from pipeline.answers.tally import Kind, Tallies, Tally
 from pipeline.site.markings import Markings
 from pipeline.store import pages
 from pipeline.store.journeys import last_link
@@ -75,7 +75,7 @@ def settle_totals(store: Connection, position: int) -> None:
     if ends_s := pages.ends_up_to(store, position, VOTERS):
         until_s = min(median(ends_s), time.time())
         nearby_s = max(end_s for end_s in (*ends_s, until_s) if end_s < until_s + CLOSED_AFTER_S)
-        ledger.deleted = max(ledger.deleted, int(nearby_s // 60) + 1)
+        ledger.note_deleted(int(nearby_s // 60) + 1)
         shelves.drop_minutes(store, ledger, int(until_s // 60))
         pages.drop_stops(store, position)
         save_ledger(store, ledger)

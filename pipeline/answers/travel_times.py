@@ -7,10 +7,10 @@ import numpy as np
 from sqlalchemy import Connection
 
 from pipeline.answers.books import Books, share, unknown_name
-from pipeline.answers.ledger import Label, Ledger, Sort
+from pipeline.answers.keeping.ledger import Label, Ledger, Sort
+from pipeline.answers.keeping.tally import Kind, Tally
 from pipeline.answers.question import Question
 from pipeline.answers.spreads import spreads
-from pipeline.answers.tally import Kind, Tally
 from pipeline.answers.verifying import ClockHistory
 from topology.arrays import Indices, Mask
 

@@ -7,11 +7,11 @@ from itertools import product
 from sqlalchemy import Connection
 
 from pipeline.answers.books import Books
-from pipeline.answers.ledger import Label, Sort
+from pipeline.answers.keeping.ledger import Label, Sort
+from pipeline.answers.keeping.tally import Kind
 from pipeline.answers.markings import BLANK, stored_markings
 from pipeline.answers.question import Question
 from pipeline.answers.series import Series, Way, by_camera, classes_in
-from pipeline.answers.tally import Kind
 from pipeline.answers.volumes import peak_minutes_s
 from pipeline.site.markings import UNASSIGNED
 

@@ -10,9 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sqlalchemy import Connection
 
 from pipeline.answers.books import Books, cell
+from pipeline.answers.keeping.shelves import DAY, HOUR, QUARTER
+from pipeline.answers.keeping.tally import Kind
 from pipeline.answers.question import QUARTER_S, Question, grids
-from pipeline.answers.shelves import DAY, HOUR, QUARTER
-from pipeline.answers.tally import Kind
 from topology.arrays import Indices
 
 WHOLE_SHARE = 0.95

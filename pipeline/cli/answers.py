@@ -109,7 +109,7 @@ def _answering(run: str) -> Iterator["Connection"]:
     """Markings that were changed just before a dashboard was stopped are applied first."""
     from pipeline.runs.matching import apply_markings, awaits_markings
     from pipeline.store.database import open_store
-    from pipeline.store.settings import get_setting
+    from pipeline.store.settings import is_unfinished
 
     with closing(open_store(run)) as opened:
         with opened.reading() as store:
@@ -118,8 +118,8 @@ def _answering(run: str) -> Iterator["Connection"]:
             say("Markings have changed, so the run is being counted again first.")
             apply_markings(opened)
         with opened.reading() as store:
-            if not get_setting(store, "matched"):
-                say(f"{opened.name} is live or unfinished, so the latest of this is provisional.")
+            if is_unfinished(store):
+                say(f"{opened.name} is unfinished, so this is provisional. Run its command again to finish it.")
             yield store
 
 

@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from pipeline import metrics
+from pipeline.answers.keeping.passes import is_ignored
 from pipeline.answers.markings import IgnoredAreas, ignored_areas
-from pipeline.answers.passes import is_ignored
 from pipeline.live.events import JourneyEvent, events_of
 from pipeline.live.tenures import Owner, Tenures
 from pipeline.live.travel_times import publish_travel_times

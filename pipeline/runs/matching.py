@@ -7,8 +7,8 @@ from itertools import islice
 import msgspec
 from sqlalchemy import Connection
 
+from pipeline.answers.keeping.passes import is_ignored
 from pipeline.answers.markings import IgnoredAreas, ignored_areas
-from pipeline.answers.passes import is_ignored
 from pipeline.answers.totals import finish_totals, forget_totals, is_recounting, update_totals
 from pipeline.console import progress_bars, say
 from pipeline.runs.tempo import Tempo

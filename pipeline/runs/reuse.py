@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from pipeline.answers.markings import rename_cameras
 from pipeline.store import stretches as stored_work
 from pipeline.store.journeys import forget_links
 from pipeline.store.stretches import StoredStretch
@@ -29,6 +30,8 @@ def reconcile(store: Connection, folder: Path, wanted: list[Stretch]) -> None:
         if (new.camera, new.start_s) != (old.stretch.camera, old.stretch.start_s):
             moves[old.number] = (new.camera, new.start_s - old.stretch.start_s)
     stored_work.move_records(store, moves)
+    names = {old.stretch.camera: heirs[old.number].camera for old in stored if old.number in heirs}
+    rename_cameras(store, {old: new for old, new in names.items() if old != new})
     inherited = set(heirs.values())
     for stretch in wanted:
         if stretch not in inherited:

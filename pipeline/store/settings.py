@@ -37,3 +37,8 @@ def set_setting(store: Connection, name: Setting, value: object) -> None:
 
 def time_zone(store: Connection) -> ZoneInfo:
     return ZoneInfo(get_setting(store, "timezone") or "UTC")
+
+
+def is_unfinished(store: Connection) -> bool:
+    """Whether its links are provisional. A live site, which alone has a retention, never is."""
+    return not get_setting(store, "matched") and not get_setting(store, "retention")

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from markupsafe import Markup
 
-from pipeline.answers.geometry import points_of
+from pipeline.answers.keeping.geometry import points_of
 from pipeline.reports.report import svg
 from pipeline.reports.report.charts import COLOURS
 from pipeline.site.markings import Markings

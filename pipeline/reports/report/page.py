@@ -15,7 +15,7 @@ from pipeline.answers.od import broken_share
 from pipeline.answers.question import DAY_S, QUARTER_S, Question
 from pipeline.reports.report import sections
 from pipeline.reports.report.charts import Axis
-from pipeline.store.settings import get_setting
+from pipeline.store.settings import is_unfinished
 from workers.errors import InputError
 
 CHART_INTERVALS = {
@@ -50,7 +50,7 @@ def report(store: Connection, question: Question, title: str) -> str:
         period=_period(scope.axis.from_s, scope.axis.until_s, zone),
         zone=zone.key,
         question=question,
-        provisional=not get_setting(store, "matched"),
+        provisional=is_unfinished(store),
         version=version("crosscam"),
         interval=CHART_INTERVALS[scope.charted.interval_s or QUARTER_S],
         hour=lambda peak: _period(peak.from_s, peak.until_s, zone, dated=by_day),

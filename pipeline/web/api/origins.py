@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from pipeline.answers import od
-from pipeline.answers.ledger import load_ledger
+from pipeline.answers.keeping.ledger import load_ledger
 from pipeline.web.api.paging import Cursor, Limit, Model, Name, Page, page_of
 from pipeline.web.api.totals import Asked
 from pipeline.web.served import Site

@@ -7,7 +7,7 @@ from typing import Literal
 from fastapi import APIRouter
 
 from pipeline.answers.books import extent
-from pipeline.answers.ledger import load_ledger
+from pipeline.answers.keeping.ledger import load_ledger
 from pipeline.answers.routes import RouteState, route_states
 from pipeline.store.cameras import StoredCamera
 from pipeline.store.journeys import last_link

@@ -3,7 +3,14 @@ import pytest
 
 from pipeline.answers import totals
 from pipeline.answers.counts import counts
-from pipeline.answers.markings import adopt_site_file, set_markings, stored_markings
+from pipeline.answers.markings import (
+    adopt_site_file,
+    rename_cameras,
+    set_markings,
+    set_zones,
+    stored_markings,
+    stored_zones,
+)
 from pipeline.answers.od import flows
 from pipeline.answers.question import Question
 from pipeline.answers.totals import finish_totals, forget_totals, is_recounting, settle_totals, update_totals
@@ -125,3 +132,10 @@ def test_site_file_changes_only_what_changed_in_it(store):
     set_markings(store, {"a": Markings(lines={"moved": BOTTOM, "removed": TOP, "edited": TOP, "drawn": TOP})})
     adopt_site_file(store, {"a": Markings(lines={"moved": TOP, "edited": BOTTOM})}, {})
     assert stored_markings(store) == {"a": Markings(lines={"moved": BOTTOM, "edited": BOTTOM, "drawn": TOP})}
+
+
+def test_markings_and_zones_follow_cameras_that_swap_names(store):
+    set_markings(store, {"a": DRAWN})
+    set_zones(store, {"west": ["a"]})
+    rename_cameras(store, {"a": "b", "b": "a"})
+    assert (stored_markings(store), stored_zones(store)) == ({"b": DRAWN}, {"west": ["b"]})

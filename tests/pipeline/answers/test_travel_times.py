@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.answers.durations import quantiles_s, steps_of
+from pipeline.answers.keeping.durations import quantiles_s, steps_of
 from pipeline.answers.markings import set_markings
 from pipeline.answers.question import Question
 from pipeline.answers.routes import Basis, route_states, usual_times
@@ -120,3 +120,8 @@ def test_route_is_slow_against_its_own_weekday_and_hour(store):
     assert (later.slow, later.delay_s) == (True, pytest.approx(160, abs=3))
     hourly = list(usual_times(store, "a", "b", EPOCH_S, EPOCH_S + 3 * 3600))
     assert [each.basis for each in hourly] == [Basis.WEEKDAY, Basis.AROUND, Basis.WEEKDAY]
+
+
+def test_long_jam_in_a_short_run_is_slow(store):
+    stock(store, journeys=hops([41] * 100 + [115] * 60))
+    assert [state.slow for at_s in (900, 1700) for state in route_states(store, EPOCH_S + at_s)] == [False, True]

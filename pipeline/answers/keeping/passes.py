@@ -11,10 +11,10 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from pipeline.answers import geometry
-from pipeline.answers.geometry import Points, points_of
-from pipeline.answers.ledger import Label, Ledger, Sort
-from pipeline.answers.tally import Kind, Tallies, Tally
+from pipeline.answers.keeping import geometry
+from pipeline.answers.keeping.geometry import Points, points_of
+from pipeline.answers.keeping.ledger import Label, Ledger, Sort
+from pipeline.answers.keeping.tally import Kind, Tallies, Tally
 from pipeline.site.markings import Markings
 from topology.arrays import Floats, Indices, Mask
 from topology.sighting import Sighting

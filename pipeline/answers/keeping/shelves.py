@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from sqlalchemy import Connection
 
-from pipeline.answers.ledger import Ledger, Sort
-from pipeline.answers.tally import NOTHING, Kind, Tally, run_starts
+from pipeline.answers.keeping.ledger import Ledger, Sort
+from pipeline.answers.keeping.tally import NOTHING, Kind, Tally, run_starts
 from pipeline.store.totals import Packed, add_packed, drop_packed, load_packed
 from topology.arrays import Indices
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.answers.tally import LAST_STEP
+from pipeline.answers.keeping.tally import LAST_STEP
 from topology.arrays import Floats, Indices
 
 STOPPED = LAST_STEP

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from sqlalchemy import Connection
 
-from pipeline.answers.tally import LAST_LABEL
+from pipeline.answers.keeping.tally import LAST_LABEL
 from pipeline.store.totals import Span, load_note, save_note
 from topology.arrays import Indices
 
@@ -38,6 +38,8 @@ class Recount(Struct):
     new: dict[str, str]
     position: int
     link: int
+    added: list[int]
+    """The labels of the new lines and arms."""
 
 
 class Ledger(Struct, dict=True):
@@ -92,6 +94,11 @@ class Ledger(Struct, dict=True):
     def named(self, sort: Sort) -> dict[str, int]:
         """In the order of the names."""
         return dict(sorted((label.name, number) for number, label in enumerate(self.labels) if label.sort is sort))
+
+    def note_deleted(self, minute: int) -> None:
+        """Lines and arms that are still to be counted will have no coverage of the sightings before that minute."""
+        self.deleted = max(self.deleted, minute)
+        self.drawn |= {label: self.deleted for recount in self.recounts for label in recount.added if self.deleted}
 
     def name(self, number: int) -> str:
         return self.labels[number].name

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numba
 import numpy as np
 
-from pipeline.answers.durations import STOPPED, steps_of
-from pipeline.answers.passes import HEADINGS, Passes
-from pipeline.answers.stoppers import Hops
-from pipeline.answers.tally import LABEL_BITS, Kind, Tallies, Tally, run_starts
+from pipeline.answers.keeping.durations import STOPPED, steps_of
+from pipeline.answers.keeping.passes import HEADINGS, Passes
+from pipeline.answers.keeping.stoppers import Hops
+from pipeline.answers.keeping.tally import LABEL_BITS, Kind, Tallies, Tally, run_starts
 from topology.arrays import Indices, Mask
 
 MOST_LINKS_BETWEEN = 100

@@ -11,10 +11,10 @@ from sqlalchemy import Connection
 from pipeline.store.totals import load_note, save_note
 from topology.arrays import Floats, Indices, Mask, joined, taken
 
-PEERS = 10
+PEERS = 20
 """A vehicle is compared with so many that came the same way just before it."""
-OVERTAKEN_BY_S, LEAST_OVERTAKERS = 60.0, 2
-"""So many of them must have set out this much later. A missed green light costs less."""
+OVERTAKEN_BY_S, LEAST_OVERTAKERS = 120.0, 2
+"""So many of them must have set out this much later. A missed green light costs one cycle, which is seldom longer."""
 AS_SLOW_SHARE, MOST_AS_SLOW = 0.7, 1
 FORGOTTEN_S = 3600.0
 

@@ -77,4 +77,4 @@ def _element(row: Count | Turn | Flow, ids: dict[str, str]) -> str:
     if isinstance(row, Turn):
         way_in, way_out = named(row.camera, row.from_arm, "in"), named(row.camera, row.to_arm, "out")
         return f'<edgeRelation from={way_in} to={way_out} count="{row.vehicles}"/>'
-    return f'<tazRelation from={named(row.origin)} to={named(row.destination)} count="{row.vehicles}"/>'
+    return f'<tazRelation from={named(row.origin)} to={named(row.destination)} count="{row.corrected:.0f}"/>'

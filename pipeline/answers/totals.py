@@ -96,8 +96,7 @@ def _take_records(store: Connection, ledger: Ledger, markings: Mapping[str, Mark
     watched: dict[int, list[Span]] = defaultdict(list)
     for camera, from_s, until_s in pages.beats_between(store, ledger.position, last):
         watched[ledger.number(Label(Sort.CAMERA, camera))] += [(from_s, until_s)] * (from_s < until_s)
-    watched = {camera: spans for camera, spans in watched.items() if spans}
-    add_watched(store, watched)
+    add_watched(store, {camera: spans for camera, spans in watched.items() if spans})
     ledger.position, ledger.beating = last, ledger.beating | watched.keys()
     passes = passes_of(traces, markings, ledger)
     _extend_eras(

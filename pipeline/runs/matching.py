@@ -7,10 +7,12 @@ from itertools import islice
 import msgspec
 from sqlalchemy import Connection
 
+from pipeline.answers.books import extent
 from pipeline.answers.keeping.passes import is_ignored
 from pipeline.answers.markings import IgnoredAreas, ignored_areas
 from pipeline.answers.totals import finish_totals, forget_totals, is_recounting, update_totals
 from pipeline.console import progress_bars, say
+from pipeline.reports.annotated import remove_annotated
 from pipeline.runs.tempo import Tempo
 from pipeline.store import log
 from pipeline.store.database import Store
@@ -71,6 +73,7 @@ def apply_markings(run: Store) -> None:
     if how and run.folder:
         with holding(run.folder), run.writing() as store:
             forget_links(store)
+            remove_annotated(run.folder, set(extent(store).cameras))
             if how == ONE_PASS:
                 match_live(store, None)
             else:

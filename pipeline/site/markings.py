@@ -8,7 +8,9 @@ UNASSIGNED = "unassigned"
 MOST_OF_A_KIND, MOST_POINTS = 32, 64
 
 
-def _distinct(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+def _checked(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    if not all(-1 <= fraction <= 2 for point in points for fraction in point):
+        raise ValueError("a point must be fractions of the picture's width and height, like [0.5, 0.25], not pixels")
     if len(set(points)) < min(len(points), 3):
         raise ValueError("its points must differ")
     return points
@@ -16,11 +18,10 @@ def _distinct(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
 
 Title = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 CameraName = Annotated[str, Field(min_length=1, max_length=1000)]
-Fraction = Annotated[float, Field(ge=-1, le=2)]
-Point = tuple[Fraction, Fraction]
+Point = tuple[float, float]
 """Fractions of the picture's width and height, from the top left."""
-Area = Annotated[list[Point], Field(min_length=3, max_length=MOST_POINTS), AfterValidator(_distinct)]
-Arm = Annotated[list[Point], Field(min_length=2, max_length=MOST_POINTS), AfterValidator(_distinct)]
+Area = Annotated[list[Point], Field(min_length=3, max_length=MOST_POINTS), AfterValidator(_checked)]
+Arm = Annotated[list[Point], Field(min_length=2, max_length=MOST_POINTS), AfterValidator(_checked)]
 """An area, or a line across the arm, which stands for all that lies beyond it."""
 
 
@@ -31,7 +32,7 @@ class _Marking(BaseModel):
 class Line(_Marking):
     """A counting line."""
 
-    points: Annotated[list[Point], Field(min_length=2, max_length=2), AfterValidator(_distinct)]
+    points: Annotated[list[Point], Field(min_length=2, max_length=2), AfterValidator(_checked)]
     directions: tuple[Title, Title] | None = None
     """Seen from the first point towards the second: the names for crossing to the right, and to the left."""
 

@@ -29,6 +29,8 @@ CHART_INTERVALS = {
 MOST_POINTS, FEW_POINTS = 200, 30
 """Intervals of under 15 minutes are noisy, so only a short survey's charts have them."""
 MOST_CLASSES = 6
+PEAK_CAMERA_DAYS = 2000
+"""Peak hours need every quarter, so a large report takes them from its last days."""
 
 
 def report(store: Connection, question: Question, title: str) -> str:
@@ -54,6 +56,7 @@ def report(store: Connection, question: Question, title: str) -> str:
         version=version("crosscam"),
         interval=CHART_INTERVALS[scope.charted.interval_s or QUARTER_S],
         hour=lambda peak: _period(peak.from_s, peak.until_s, zone, dated=by_day),
+        peak_days=round((scope.axis.until_s - scope.peaks_from_s) / DAY_S) * (scope.peaks_from_s > scope.axis.from_s),
         audit=audit(store),
         cameras=rows,
         classes=[name for name, _ in classes.most_common(MOST_CLASSES)] if len(classes) > 1 else [],
@@ -85,7 +88,8 @@ def _scope(store: Connection, question: Question) -> sections.Scope:
         and (length_s >= QUARTER_S or from_s >= stored.minutes_from_s)
     ]
     charted = replace(books.question, interval_s=min(fitting, default=max(CHART_INTERVALS)))
-    return sections.Scope(store, books.question, charted, Axis(from_s, until_s, books.zone))
+    peaks_from_s = max(from_s, until_s - max(PEAK_CAMERA_DAYS // len(books.cameras), 7) * DAY_S)
+    return sections.Scope(store, books.question, charted, Axis(from_s, until_s, books.zone), peaks_from_s)
 
 
 def _period(from_s: float, until_s: float, zone: ZoneInfo, *, dated: bool = True) -> str:

@@ -38,6 +38,7 @@ class Scope:
     charted: Question
     """The same, in the charts' intervals."""
     axis: Axis
+    peaks_from_s: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +82,7 @@ def camera_rows(scope: Scope) -> list[CameraRow]:
         if count.vehicles is not None:
             ways[count.camera][_way(count)][count.vehicle_class or ""] += count.vehicles
     peaks: dict[str, PeakHour] = {}
-    for peak in peak_hours(scope.store, scope.whole):
+    for peak in peak_hours(scope.store, replace(scope.whole, from_s=scope.peaks_from_s)):
         peaks[peak.camera] = max(peaks.get(peak.camera, peak), peak, key=attrgetter("vehicles"))
     return [
         CameraRow(each, dict(ways[each.camera]), peaks.get(each.camera)) for each in volumes(scope.store, scope.whole)

@@ -163,3 +163,8 @@ def test_feed_that_makes_up_classes_is_still_counted(store):
     stock(store, [seen("a", 10, vehicle_class=f"class {number}") for number in range(300)])
     rows = list(counts(store, WHOLE))
     assert (len(rows), sum(row.vehicles for row in rows)) == (101, 300)
+
+
+def test_camera_that_was_down_from_the_start_has_no_zeros(store):
+    stock(store, [seen("a", 10), watched("dark", 20, 20)])
+    assert [(row.vehicles, row.coverage) for row in counts(store, Question(cameras=("dark",)))] == [(None, 0)]

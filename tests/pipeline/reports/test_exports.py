@@ -3,9 +3,11 @@ import io
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 from pipeline.answers.markings import set_markings, set_zones
@@ -19,10 +21,13 @@ from pipeline.site.markings import Markings
 from pipeline.store.cameras import place_camera
 from pipeline.store.folder import reading, writing
 from pipeline.store.settings import set_setting
+from pipeline.store.stretches import add_stretch
 from tests.conftest import need
-from tests.stock import journey, stock, watched
+from tests.stock import journey, seen, stock, watched
 from tests.traffic import EPOCH_S
+from tests.videos import write_video
 from workers.errors import InputError
+from workers.sources.stretch import Stretch
 
 SCRIPT, FORMULA = '<script>"Straße" 1', "=1+1"
 TOP, BOTTOM = [(0, 0.3), (1, 0.3)], [(0, 0.7), (1, 0.7)]
@@ -132,6 +137,17 @@ def test_sumo_makes_the_counted_traffic_from_each_export(run, tmp_path):
     save(Export.TURNS, sumo_ids={turn["from"]: "A0B0", turn["to"]: "B0C0"})
     call(*sample, "--turn-files", "in.xml")
     assert vehicles() == 30
+
+
+def test_ai_city_has_a_box_in_pixels_for_every_frame(tmp_path):
+    write_video(tmp_path / "c041.avi", [np.zeros((100, 200, 3), np.uint8)] * 30)
+    with writing(tmp_path / "run") as store:
+        add_stretch(store, replace(Stretch.of_file(tmp_path / "c041.avi"), start_s=EPOCH_S))
+        trail = {"start": EPOCH_S + 1, "path_s": [0, 0.2], "box_sizes": [(0.1, 0.2)] * 2}
+        stock(store, [seen("c041", 1.2, [(0.25, 0.5), (0.45, 0.5)], **trail)])
+        store.commit()
+    lines = text(tmp_path / "run", Export.JOURNEYS, Format.AI_CITY).splitlines()
+    assert lines == ["41 1 11 40 30 20 20 -1 -1", "41 1 12 60 30 20 20 -1 -1", "41 1 13 80 30 20 20 -1 -1"]
 
 
 def test_ai_city_cameras_keep_the_numbers_in_their_names():

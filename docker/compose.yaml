@@ -3,6 +3,7 @@ name: crosscam
 
 x-service: &service
   restart: unless-stopped
+  logging: {driver: local}
 
 x-crosscam: &crosscam
   <<: *service

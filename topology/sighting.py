@@ -12,15 +12,17 @@ POSES = ("front", "rear", "left", "right")
 MAX_EMBEDDING_LENGTH = 16_384
 LATEST_S = 1e11
 """In the year 5138. It catches times that were given in milliseconds."""
-MAX_HEARTBEAT_S = 31 * 86_400
+MAX_SPAN_S = 31 * 86_400
 _FINITE_HIGH_BYTES = bytes(byte for byte in range(256) if byte & 0x7C != 0x7C)
 """A float16 is finite unless every bit of its exponent is set."""
 
 Name = Annotated[str, Meta(min_length=1, max_length=500, pattern=r"^[^\x00]*$")]
 """PostgreSQL can index no longer text, and stores no NUL."""
 UnixSeconds = Annotated[float, Meta(ge=0, le=LATEST_S)]
-Pair = tuple[Annotated[float, Meta(ge=-1, le=2)], Annotated[float, Meta(ge=-1, le=2)]]
-"""Fractions of the frame's width and height. A track may stray a little outside it."""
+Fraction = Annotated[float, Meta(ge=-1, le=2)]
+"""Of the frame's width or height. A track may stray a little outside it."""
+Pair = tuple[Fraction, Fraction]
+Share = Annotated[float, Meta(ge=0, le=100)]
 
 
 class Sighting(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, rename={"vehicle_class": "class"}):
@@ -33,11 +35,11 @@ class Sighting(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, 
     end: UnixSeconds
     path: Annotated[list[Pair], Meta(min_length=2)] | None = None
     """Where the vehicle met the ground."""
-    path_s: list[float] | None = None
+    path_s: list[Annotated[float, Meta(ge=0, le=MAX_SPAN_S)]] | None = None
     """When it was at each point of the path, after `start`."""
     box_sizes: list[Pair] | None = None
     vehicle_class: Name | None = None
-    pose: tuple[float, float, float, float] | None = None
+    pose: tuple[Share, Share, Share, Share] | None = None
     model: Name | None = None
     embedding: Annotated[bytes, Meta(max_length=2 * MAX_EMBEDDING_LENGTH)] | None = None
     thumbnail: bytes | None = None
@@ -74,7 +76,7 @@ class Heartbeat(Struct, frozen=True):
     """Frames that tracking needed and didn't get."""
 
     def __post_init__(self) -> None:
-        if not 0 <= self.watched_until - self.watched_from <= MAX_HEARTBEAT_S:
+        if not 0 <= self.watched_until - self.watched_from <= MAX_SPAN_S:
             raise ValueError("`watched_until` must be after `watched_from`, by at most 31 days")
 
 

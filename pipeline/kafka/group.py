@@ -71,10 +71,14 @@ def deal(weights: Mapping[int, int], held: Mapping[str, Collection[int]]) -> dic
             if 0 < weights[each] < load(member)[0] - load(least)[0]
         ]
         if not moves:
-            return hands
+            break
         *_, partition, member = max(moves)
         hands[member].remove(partition)
         hands[least].append(partition)
+    # Partitions with no work yet are spread too, as that is where cameras that are added will fall.
+    idle = sorted(each for each in weights if not weights[each])
+    busy = {member: [each for each in hand if weights[each]] for member, hand in hands.items()}
+    return {member: hand + idle[place :: len(busy)] for place, (member, hand) in enumerate(busy.items())}
 
 
 class _Dealer(AbstractPartitionAssignor):  # type: ignore[misc]

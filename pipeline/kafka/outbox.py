@@ -67,7 +67,7 @@ class Outbox:
         while True:
             is_last = self._closing.is_set()
             if time.monotonic() >= look_at:
-                self._spool.expire(self.keep_s)
+                self._spool.expire()
                 look_at, spooled = time.monotonic() + LOOK_AT_SPOOL_EVERY_S, True
             try:
                 # One that is told to stop in an outage spools at once, before it is killed for being slow.
@@ -104,7 +104,7 @@ class Outbox:
     def _spool_held(self) -> None:
         try:
             while letters := self._held[:LOT]:
-                self._spool.add(letters)
+                self._spool.add(letters, self.keep_s)
                 self._release(letters)
                 self._service.recover("spool")
         except OSError as error:

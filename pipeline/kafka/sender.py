@@ -1,6 +1,7 @@
 """Delivers letters and waits until Kafka has them. Its producer, which has no back-pressure, holds one lot at most."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from kafka import KafkaProducer
 from kafka.errors import KafkaError, KafkaTimeoutError
@@ -9,13 +10,7 @@ from pipeline.kafka.broker import Broker
 from pipeline.kafka.letters import Letter
 
 WITHIN_S = 10
-SETTINGS = {
-    "allow_auto_create_topics": False,
-    "batch_size": 500_000,
-    "linger_ms": 1000,
-    "max_block_ms": 1000 * WITHIN_S,
-    "metrics_enabled": False,
-}
+SETTINGS = {"allow_auto_create_topics": False, "batch_size": 500_000, "linger_ms": 1000, "metrics_enabled": False}
 """Nothing lingers for that long, as every lot is flushed."""
 
 
@@ -28,12 +23,12 @@ class Sender:
         if not letters:
             return
         try:
-            producer = self._producer = self._producer or KafkaProducer(**self._broker.options, **SETTINGS)
+            producer = self._producer = self._producer or self._connect()
             receipts = [
                 producer.send(each.topic, each.value, each.key, each.headers, each.partition, each.timestamp_ms)
                 for each in letters
             ]
-            producer.flush(WITHIN_S)
+            producer.flush(WITHIN_S + 2)
             if failed := next((each for each in receipts if not each.succeeded()), None):
                 raise failed.exception or KafkaTimeoutError("Kafka did not acknowledge in time.")
         except KafkaError:
@@ -42,5 +37,12 @@ class Sender:
 
     def close(self) -> None:
         if self._producer:
-            self._producer.close(timeout=0)
+            with suppress(KafkaError):
+                self._producer.close(timeout=0)
         self._producer = None
+
+    def _connect(self) -> KafkaProducer:
+        """It gives up by itself in time. kafka-python can't close a producer that still holds anything."""
+        within_ms = 1000 * WITHIN_S
+        limits_ms = {"max_block_ms": within_ms, "delivery_timeout_ms": within_ms, "request_timeout_ms": within_ms // 2}
+        return KafkaProducer(**self._broker.options, **SETTINGS, **limits_ms)

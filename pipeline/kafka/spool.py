@@ -1,4 +1,4 @@
-"""Letters that wait on disk for Kafka, in files that are written whole and named by their time.
+"""Letters that wait on disk for Kafka, in files that are written whole and named by their time, period and count.
 
 Workers on one machine share a spool, so whichever runs sends what a dead one left. One sent twice is stored once.
 """
@@ -16,20 +16,22 @@ from pipeline import metrics
 from pipeline.kafka.letters import Letter
 
 SUFFIX, PARTIAL = ".letters", ".partial"
+NAMES = "[0-9]" * 20 + "-*-[0-9]*-[0-9]*"
 ABANDONED_S = 600.0
 
 
 class Spool:
     def __init__(self, folder: Path, max_bytes: float) -> None:
+        """The folders beside it are taken to be the spools of other topics."""
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder, self._max_bytes = folder, max_bytes
 
-    def add(self, letters: list[Letter]) -> None:
+    def add(self, letters: list[Letter], keep_s: float) -> None:
         """Raises OSError if the spool or its disk is full."""
         content = msgspec.msgpack.encode(letters)
         if self.size() + len(content) > self._max_bytes:
             raise OSError(errno.ENOSPC, "The spool has reached `spool_mb`")
-        partial = self._folder / f"{time.time_ns():020}-{uuid.uuid4().hex}-{len(letters)}{PARTIAL}"
+        partial = self._folder / f"{time.time_ns():020}-{uuid.uuid4().hex}-{keep_s:.0f}-{len(letters)}{PARTIAL}"
         try:
             with partial.open("wb") as file:
                 file.write(content)
@@ -41,7 +43,7 @@ class Spool:
 
     def files(self) -> list[Path]:
         """The oldest first."""
-        return sorted(self._folder.glob(f"[0-9]*-*-*{SUFFIX}"))
+        return sorted(self._folder.glob(NAMES + SUFFIX))
 
     def size(self) -> int:
         size = 0
@@ -59,11 +61,12 @@ class Spool:
             _lose(path, "spool_damaged")
             return []
 
-    def expire(self, keep_s: float) -> None:
-        for path in self.files():
-            if _age_s(path) > keep_s:
+    def expire(self) -> None:
+        """Other topics' too, which nobody may ever send."""
+        for path in self._folder.parent.glob(f"*/{NAMES}{SUFFIX}"):
+            if _age_s(path) > int(path.stem.split("-")[-2]):
                 _lose(path, "spool_expired")
-        for path in self._folder.glob(f"[0-9]*-*-*{PARTIAL}"):
+        for path in self._folder.parent.glob(f"*/{NAMES}{PARTIAL}"):
             if _age_s(path) > ABANDONED_S:
                 _lose(path, "spool_damaged")
 

@@ -48,16 +48,32 @@ def needs(broker: Broker, site: Site) -> list[Need]:
     ]
 
 
-def prepare_topics(broker: Broker, site: Site) -> dict[str, int]:
-    """Returns how many partitions each has."""
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """What a site's Kafka turned out to have."""
+
+    cluster: str
+    sightings_id: str
+    """It changes if the topic is deleted and made again."""
+    districts: int
+    slots: int
+
+
+def prepare_topics(broker: Broker, site: Site) -> Layout:
     with broker.explaining(), closing(KafkaAdminClient(**broker.options)) as admin:
         for need in needs(broker, site):
             if not partitions_of(admin, need.name):
                 create_topic(admin, need)
                 admin.wait_for_topics([need.name])
-        partitions = {need.name: partitions_of(admin, need.name) for need in needs(broker, site)}
-    check_districts(broker, site, partitions[broker.topics.sightings])
-    return partitions
+        sightings, cameras = broker.topics.sightings, broker.topics.cameras
+        layout = Layout(
+            cluster=admin.describe_cluster()["cluster_id"],
+            sightings_id=f"{sightings} {admin.describe_topics([sightings])[0].get('topic_id')}",
+            districts=partitions_of(admin, sightings),
+            slots=partitions_of(admin, cameras),
+        )
+    check_districts(broker, site, layout.districts)
+    return layout
 
 
 def check_districts(broker: Broker, site: Site, partitions: int) -> None:

@@ -78,7 +78,11 @@ def _follow(
             service.fail("store", error)
         changed = live.refresh(addresses_of)
     crew.close()
-    districts.take(live.site, held + (bus.take(0) or []))
+    held += bus.take(0) or []
+    try:
+        districts.take(live.site, held)
+    except StoreError as error:
+        raise StoreError(f"The last {len(held):,} records are lost. {error}") from None
     districts.save()
 
 

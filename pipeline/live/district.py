@@ -10,13 +10,13 @@ makes the same links again. The store drops those that it has, but they are anno
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import islice
 
 from pipeline import metrics
 from pipeline.answers.keeping.passes import is_ignored
-from pipeline.answers.markings import IgnoredAreas, ignored_areas
+from pipeline.answers.markings import ignored_areas
 from pipeline.live.events import JourneyEvent, events_of
+from pipeline.live.progress import Progress, load_progress, save_progress
 from pipeline.live.tenures import Owner, Tenures
 from pipeline.live.travel_times import publish_travel_times
 from pipeline.site.file import Site
@@ -25,11 +25,8 @@ from pipeline.store.cameras import save_status
 from pipeline.store.database import Store
 from pipeline.store.districts import take_over
 from pipeline.store.erasure import note_arrivals
-from pipeline.store.graphs import save_graph
 from pipeline.store.journeys import add_links
-from pipeline.store.states import load_state, save_state
 from topology.sighting import Record, Sighting
-from topology.travel_time import MAX_TRAVEL_S
 from workers.camera.status import Status
 from workers.matcher import Graph, Matcher
 from workers.snapshots import restore, snapshot
@@ -45,29 +42,21 @@ Starts = Mapping[int, Graph]
 Announce = Callable[[list[JourneyEvent]], None]
 
 
-@dataclass(slots=True)
-class _Progress:
-    matcher: Matcher
-    position: int
-    ticked_at_s: float
-    """When, by the wall clock, the matcher's time last moved."""
-    ignored: IgnoredAreas = field(default_factory=dict)
-
-
 class District:
     """If a method raises, the object is spent."""
 
-    def __init__(self, store: Store, number: int, site: Site, announce: Announce, starts: Starts) -> None:
-        """`starts` count only for a district that is new."""
+    def __init__(
+        self, store: Store, number: int, site: Site, announce: Announce, starts: Starts, topic: str | None = None
+    ) -> None:
+        """`starts` count only for a district that is new. `topic` tells the one that offsets are of from any other."""
         self._store, self.number, self._site, self._announce = store, number, site, announce
         with store.editing() as connection:
-            self._term, self.next_offset, tenures = take_over(connection, number)
-            if not (state := load_state(connection, "snapshot", number)):
+            self._term, self.next_offset, tenures = take_over(connection, number, topic)
+            if not (progress := load_progress(connection, number)):
                 matcher = Matcher(site.hints()).start_from(starts.get(number, {}))
-                state = snapshot(_Progress(matcher, log.last_position(connection), time.time()))
-                save_state(connection, "snapshot", state, number)
-        self._tenures, self._progress = restore(tenures, Tenures) if tenures else Tenures(), restore(state, _Progress)
-        del state
+                progress = Progress(matcher, log.last_position(connection), time.time())
+                save_progress(connection, number, progress, time.time())
+        self._tenures, self._progress = restore(tenures, Tenures) if tenures else Tenures(), progress
         with store.reading() as connection:
             stored = log.in_log_order(connection, self._progress.position, number)
             while page := list(islice(stored, log.PAGE)):
@@ -90,15 +79,11 @@ class District:
 
     def save(self) -> None:
         began, progress = time.monotonic(), self._progress
-        # Sightings may lie some way ahead of the matcher's time, which stands still while the log does.
-        present_s = progress.matcher.now_s + MAX_TRAVEL_S + time.time() - progress.ticked_at_s
-        progress.matcher.forget_looks(present_s - self._site.retention.looks_s)
-        state, graph = snapshot(progress), progress.matcher.graph()
+        progress.forget_looks(time.time(), self._site.retention.looks_s)
         with self._store.editing() as connection:
             self._term.confirm(connection)
-            save_state(connection, "snapshot", state, self.number)
-            save_graph(connection, graph, self.number)
-        publish_travel_times(self.number, graph)
+            save_progress(connection, self.number, progress, time.time())
+        publish_travel_times(self.number, progress.matcher.graph())
         metrics.stage_seconds.labels("snapshot").observe(took_s := time.monotonic() - began)
         self._save_every_s = min(2 * self._save_every_s, SNAPSHOT_EVERY_S)
         self._save_at = began + max(self._save_every_s, took_s / SNAPSHOT_SHARE)

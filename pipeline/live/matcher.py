@@ -15,7 +15,7 @@ from pipeline.kafka.broker import Broker
 from pipeline.kafka.group import Hand, Member
 from pipeline.kafka.letters import dead_letter, entry_of, event_letter
 from pipeline.kafka.sender import Sender
-from pipeline.kafka.topics import check_districts, prepare_topics
+from pipeline.kafka.topics import Layout, check_districts, prepare_topics
 from pipeline.live.district import District, Starts
 from pipeline.live.events import JourneyEvent
 from pipeline.live.service import RETRY_AFTER_S, Service, running_service
@@ -38,7 +38,7 @@ log = structlog.get_logger()
 def run_matcher(live: LiveSite, place: Path | str, listen: Listen, starts: Starts) -> None:
     """After a failure it leaves the group, so that another matcher can do better, and begins again from the store."""
     broker = Broker.of(live.kafka, live.folder)
-    districts = prepare_topics(broker, live.site)[broker.topics.sightings]
+    layout = prepare_topics(broker, live.site)
     store_site(store := open_store(place, create=True), live.site)
     with running_service() as service, serving_probes(service, listen) as url, keeping(store, service):
         log.info(str(live.site.retention), kafka=broker.name, store=store.name, metrics=f"{url}/metrics")
@@ -47,7 +47,7 @@ def run_matcher(live: LiveSite, place: Path | str, listen: Listen, starts: Start
             pause_s = RETRY_AFTER_S
             try:
                 store_site(store, live.site)
-                with closing(_Matching(live, store, broker, districts, starts)) as matching:
+                with closing(_Matching(live, store, broker, layout, starts)) as matching:
                     matching.run(service)
             except (StoreError, SupersededError) as error:
                 service.fail("store", error)
@@ -56,10 +56,11 @@ def run_matcher(live: LiveSite, place: Path | str, listen: Listen, starts: Start
 
 
 class _Matching:
-    def __init__(self, live: LiveSite, store: Store, broker: Broker, districts: int, starts: Starts) -> None:
+    def __init__(self, live: LiveSite, store: Store, broker: Broker, layout: Layout, starts: Starts) -> None:
         self._live, self._store, self._starts, self._topics = live, store, starts, broker.topics
-        self._member = Member(broker, broker.matchers_group, broker.topics.sightings, lambda: [1] * districts)
-        self._sender, self._vet = Sender(broker), partial(check_districts, broker, partitions=districts)
+        self._member = Member(broker, broker.matchers_group, broker.topics.sightings, lambda: [1] * layout.districts)
+        self._sender, self._vet = Sender(broker), partial(check_districts, broker, partitions=layout.districts)
+        self._topic_id = layout.sightings_id
         self._districts: dict[TopicPartition, District] = {}
 
     def run(self, service: Service) -> None:
@@ -98,8 +99,7 @@ class _Matching:
         for partition in self._districts.keys() - partitions:
             self._drop(partition)
         for partition in partitions - self._districts.keys():
-            district = District(self._store, partition.partition, self._live.site, self._announce, self._starts)
-            self._districts[partition] = district
+            self._districts[partition] = self._open(partition.partition)
         for partition, first in consumer.beginning_offsets(list(partitions), ASK_WITHIN_MS).items():
             wanted = self._districts[partition].next_offset
             if wanted is not None and wanted < first:
@@ -107,6 +107,9 @@ class _Matching:
                 log.error("Kafka erased records before a matcher read them.", records=first - wanted)
             consumer.seek(partition, max(first, wanted or 0))
         log.info("This matcher has its districts.", districts=sorted(hand.partitions), generation=hand.generation)
+
+    def _open(self, number: int) -> District:
+        return District(self._store, number, self._live.site, self._announce, self._starts, self._topic_id)
 
     def _take(self, partition: TopicPartition, district: District, messages: list[Any]) -> None:
         entries, dead = [], []

@@ -11,17 +11,19 @@ import msgspec
 from pipeline import metrics
 from pipeline.answers.markings import adopt_site_file
 from pipeline.answers.totals import settle_totals, update_totals
+from pipeline.live.progress import load_progress, save_progress
 from pipeline.live.service import Service
 from pipeline.site.file import Site
 from pipeline.site.services import Retention
 from pipeline.store import erasure
 from pipeline.store.cameras import expect_cameras, place_camera
 from pipeline.store.database import Store, StoreError
+from pipeline.store.districts import saved_before
 from pipeline.store.folder import claim
 from pipeline.store.settings import get_setting, set_setting
 
 LIVE = "a live site"
-EVERY_S = 5.0
+EVERY_S, DORMANT_AFTER_S = 5.0, 600.0
 GIVE_WAY_S = 0.15
 """A writer that waits for SQLite looks again only every tenth of a second."""
 
@@ -67,7 +69,12 @@ def tidy(store: Store, now_s: float) -> bool:
         if rows := erasure.next_page(connection, "rows_erased", now_s - retention.journeys_s):
             settle_totals(connection, rows[1])
             metrics.erased.labels("rows").inc(erasure.erase_rows(connection, *rows))
-    if erased := bool(pictures or looks or rows):
+        # A matcher does this whenever it saves, but a district may have none.
+        for district in (dormant := saved_before(connection, now_s - DORMANT_AFTER_S)[:1]):
+            if progress := load_progress(connection, district):
+                progress.forget_looks(now_s, retention.looks_s)
+                save_progress(connection, district, progress, now_s)
+    if erased := bool(pictures or looks or rows or dormant):
         store.overwrite_erased()
     return erased or totals_are_behind
 

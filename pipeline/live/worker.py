@@ -4,8 +4,7 @@ import socket
 import uuid
 import zlib
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 
 import structlog
@@ -17,7 +16,7 @@ from pipeline.kafka.broker import Broker
 from pipeline.kafka.group import Hand, Member
 from pipeline.kafka.outbox import Outbox
 from pipeline.kafka.spool import Spool
-from pipeline.kafka.topics import check_districts, prepare_topics
+from pipeline.kafka.topics import Layout, check_districts, prepare_topics
 from pipeline.live.reports import Reports
 from pipeline.live.service import RETRY_AFTER_S, Service, running_service
 from pipeline.live.tenures import Owner
@@ -42,24 +41,21 @@ def slot_of(camera: str, slots: int) -> int:
 def run_worker(live: LiveSite, setup: Setup, listen: Listen, spool_folder: Path | None) -> None:
     addresses_of(live.site)
     broker = Broker.of(live.kafka, live.folder)
-    partitions = prepare_topics(broker, live.site)
-    spool_folder = (spool_folder or user_state_path("crosscam") / "spool") / _spool_name(broker)
+    layout = prepare_topics(broker, live.site)
+    # Records go to no other Kafka or topic than they were meant for.
+    spool_folder = spool_folder or user_state_path("crosscam") / "spool"
+    spool_folder /= f"{broker.topics.sightings[:200]}-{zlib.crc32(layout.cluster.encode()):08x}"
     spool = Spool(spool_folder, live.kafka.spool_mb * 1e6)
     with running_service() as service, serving_probes(service, listen) as url:
         log.info(str(live.site.retention), kafka=broker.name, spool=str(spool_folder), metrics=f"{url}/metrics")
         with closing(Outbox(broker, spool, live.site.retention.looks_s, service)) as outbox:
-            _Worker(live, broker, partitions, outbox).run(setup, service)
-
-
-def _spool_name(broker: Broker) -> str:
-    """Records go to no other Kafka or topic than they were meant for."""
-    return f"{broker.topics.sightings[:200]}-{zlib.crc32(broker.name.encode()):08x}"
+            _Worker(live, broker, layout, outbox).run(setup, service)
 
 
 class _Worker:
-    def __init__(self, live: LiveSite, broker: Broker, partitions: Mapping[str, int], outbox: Outbox) -> None:
+    def __init__(self, live: LiveSite, broker: Broker, layout: Layout, outbox: Outbox) -> None:
         self._live, self._broker, self._outbox = live, broker, outbox
-        self._slots, self._districts = partitions[broker.topics.cameras], partitions[broker.topics.sightings]
+        self._slots, self._districts = layout.slots, layout.districts
         self._name = f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
         self._labels: dict[str, tuple[int, Owner]] = {}
         """Each camera's district and owner. One that has gone to another worker keeps them, for its last records."""
@@ -67,15 +63,14 @@ class _Worker:
 
     def run(self, setup: Setup, service: Service) -> None:
         site, broker = self._live.site, self._broker
-        # It joins only once it is able to watch, and stops watching before it leaves.
-        with ExitStack() as stack:
-            crew = LiveCrew(setup, len(site.cameras), self._reports.hear, with_samples=site.keep_samples)
-            stack.callback(crew.close)
+        # It joins only once it is able to watch.
+        with closing(LiveCrew(setup, len(site.cameras), self._reports.hear, with_samples=site.keep_samples)) as crew:
             with broker.explaining():
                 member = Member(broker, broker.workers_group, broker.topics.cameras, self._cameras_by_slot)
-            stack.callback(member.close)
-            stack.callback(crew.close)
-            self._follow(member, crew, service)
+            with closing(member):
+                self._follow(member, crew, service)
+                # It stops watching before it leaves, and another worker begins.
+                crew.close()
 
     def _follow(self, member: Member, crew: LiveCrew, service: Service) -> None:
         played = None

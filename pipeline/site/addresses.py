@@ -7,8 +7,9 @@ from urllib.parse import quote, unquote
 from workers.errors import InputError
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_WITH_CREDENTIALS = re.compile(r"(?P<scheme>[\w+]+://)(?![\w.-]+[/?]|[\w-]+\.[\w.-]+:\d+[/?])(?P<user>.*)(?P<rest>@.*)")
-"""They reach to the last @, unless what follows the scheme is plainly a host."""
+_PLAINLY_HOST = re.compile(r"[\w.-]+[/?]|(?:[\w-]+\.[\w.-]+|\[[\da-f:]+\])(?::\d+)?[/?]|[\w-]+:\d+[/?][^@]*=")
+_CREDENTIALS = re.compile(r"([^/?]*)(@[\w.:\[\]-]+[/?][^@]*=.*)|(.*)(@.*)")
+"""They reach to the last @, unless that is in the value of a parameter."""
 
 
 def expanded(text: str) -> str:
@@ -26,6 +27,13 @@ def address(text: str) -> str:
     """A URL that a library will read rightly, whether its password was typed raw, percent-encoded or as a variable."""
     if "://" not in text:
         text = expanded(text)
-    if not (parts := _WITH_CREDENTIALS.fullmatch(text)):
+    scheme, mark, rest = text.partition("://")
+    if _PLAINLY_HOST.match(rest) or not (parts := _CREDENTIALS.fullmatch(rest)):
         return expanded(text)
-    return parts["scheme"] + quote(expanded(unquote(parts["user"])), safe=":") + expanded(parts["rest"])
+    credentials, place = parts[1] or parts[3] or "", parts[2] or parts[4]
+    return scheme + mark + quote(expanded(unquote(credentials)), safe=":") + expanded(place)
+
+
+def may_hold_password(source: str) -> bool:
+    """Whether it is more like a mistyped address than a path."""
+    return bool(re.search(r"^(rtsp|http)s?[:/]|:.*@|pass(word|wd)?=|pwd?=", source, re.IGNORECASE))

@@ -1,7 +1,8 @@
 """A live site's settings as they now stand. Its file may be edited while it runs."""
 
+import re
 import time
-from collections import Counter
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -17,6 +18,7 @@ from workers.sources.stream import read_within_s, shown
 
 LOOK_EVERY_S = 1.0
 READ_AT_START = ("store", "kafka", "detector", "descriptor", "keep_samples")
+NOT_A_STREAM = "A source lacks rtsp:// or http://. Mend its address, or give recordings a run of their own."
 
 log = structlog.get_logger()
 
@@ -89,7 +91,7 @@ def addresses_of(site: Site) -> dict[str, str]:
     for name, camera in site.cameras.items():
         try:
             if not is_stream(camera.source):
-                raise InputError("It is a recording, among live streams. Give recordings a run of their own.")
+                raise InputError(NOT_A_STREAM)
             urls[name] = address(camera.source)
             read_within_s(urls[name])
         except InputError as error:
@@ -98,10 +100,13 @@ def addresses_of(site: Site) -> dict[str, str]:
 
 
 def _named_by_host(sources: list[str]) -> dict[str, Camera]:
-    """Any other part of an address may hold a password."""
-    cameras, taken = {}, Counter[str]()
-    for source in dict.fromkeys(sources):
-        host = shown(address(source)).rpartition("/")[2][:190] if "://" in source else Path(source).name or source
-        taken[host] += 1
-        cameras[host if taken[host] == 1 else f"{host}-{taken[host]}"] = Camera(source=source)
+    """A path may hold a password, so only its checksum is shown. No name depends on which others are given."""
+    if not all("://" in source for source in sources):
+        raise InputError(NOT_A_STREAM)
+    cameras = {}
+    for source in sources:
+        url = address(source)
+        path = re.sub(r"^\w+://[^/?]*/?", "", url)
+        host = shown(url).rpartition("/")[2][:190]
+        cameras[f"{host}-{zlib.crc32(path.encode()) >> 8:06x}" if path else host] = Camera(source=source)
     return cameras

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from pipeline.site.addresses import may_hold_password
 from pipeline.site.stamps import NameStamp, stamp_in_name
 from pipeline.store.layout import ANNOTATED_FOLDER, STORE_FILE
 from workers.errors import InputError
@@ -58,6 +59,8 @@ def find_recordings(source: str, base: Path = Path()) -> Found:
     if "://" in source:
         raise InputError("This needs recordings, and a source is a stream. Give a file or a folder.")
     path = base / os.path.expanduser(source)  # noqa: PTH111 - pathlib's raises on a file called ~a.mp4
+    if not path.exists() and may_hold_password(source):
+        raise InputError("A source is neither a file nor a stream's address. Begin an address with rtsp:// or http://.")
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
     if path.is_file():

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 
 from pipeline.site.addresses import address
 from pipeline.store.layout import STORE_FILE
@@ -81,7 +81,7 @@ class Store:
         try:
             with self.engine.connect() as connection:
                 yield connection.execution_options(writes=writes)
-        except IntegrityError:
+        except (DataError, IntegrityError):
             raise
         except DBAPIError as error:
             cause = str(error.orig).partition("\n")[0]

@@ -27,9 +27,19 @@ class Term:
             raise SupersededError("Another crosscam has taken over this store. Run one, or use Kafka for several.")
 
 
-def take_over(store: Connection, district: int) -> tuple[Term, int | None, bytes | None]:
-    """The new term, the offset in Kafka to read on from, and the tenures."""
+def take_over(store: Connection, district: int, topic: str | None) -> tuple[Term, int | None, bytes | None]:
+    """The new term, the offset in Kafka to read on from, and the tenures. An offset in another topic means nothing."""
     insert_rows(store, districts, ("number", "term"), [(district, 0)])
-    store.execute(districts.update().filter_by(number=district).values(term=districts.c.term + 1))
     row = store.execute(select(districts).filter_by(number=district)).one()
-    return Term(district, row.term), row.next_offset, row.tenures
+    next_offset = row.next_offset if row.topic == topic else None
+    changes = {"term": row.term + 1, "topic": topic, "next_offset": next_offset}
+    store.execute(districts.update().filter_by(number=district).values(changes))
+    return Term(district, row.term + 1), next_offset, row.tenures
+
+
+def note_saved(store: Connection, district: int, now_s: float) -> None:
+    store.execute(districts.update().filter_by(number=district).values(saved_s=now_s))
+
+
+def saved_before(store: Connection, time_s: float) -> list[int]:
+    return list(store.scalars(select(districts.c.number).where(districts.c.saved_s < time_s)))

@@ -108,7 +108,9 @@ districts = Table(
     metadata,
     Column("number", Integer, primary_key=True, autoincrement=False),
     Column("term", Integer, nullable=False, comment="Rises when a matcher takes over, which locks out the last."),
-    Column("next_offset", BigInteger, comment="In its Kafka partition. All before it is stored."),
+    Column("topic", Text, comment="Kafka's id of the topic that it is read from."),
+    Column("next_offset", BigInteger, comment="In its partition of that. All before it is stored."),
+    Column("saved_s", Double, comment="When its snapshot was last saved."),
     Column("tenures", LargeBinary, comment="Which worker has had each camera when, as MessagePack."),
 )
 

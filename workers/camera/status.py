@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from msgspec import Struct
 
-from topology.sighting import Name, UnixSeconds
+from topology.sighting import Fraction, Name, UnixSeconds
 from workers.boxes import Boxes, Image
 from workers.camera.passes import THUMBNAIL_PX
 from workers.engines.engine import Engine, Frame
@@ -32,7 +32,7 @@ class Status(Struct, frozen=True, kw_only=True, omit_defaults=True):
     detail: Name | None = None
     picture: bytes | None = None
     """A JPEG. Without one, the last still holds."""
-    boxes: list[tuple[float, float, float, float]] = []
+    boxes: list[tuple[Fraction, Fraction, Fraction, Fraction]] = []
     """The vehicles in the picture, as fractions of it: left, top, right, bottom."""
 
 

@@ -17,6 +17,8 @@ SETTLES_WITHIN_S = 5.0
 IDLE_SHARE = 0.5
 """A reader that waits for less of its time may have a backlog, and must not take that for the camera's slowness."""
 BURST_MEMORY_S = 60.0
+LIVE_PACE = 0.8
+"""Frames that take less than this share of their own length to arrive are old ones."""
 
 
 class Arrival(NamedTuple):
@@ -33,6 +35,9 @@ class LiveClock:
     """Our seconds for each of the camera's."""
     burst_s: float = 0.0
     """The longest recent wait. HLS sends that much at once, so a frame may be so old without our being behind."""
+    is_live: bool = False
+    """Whether frames have yet come no faster than they are taken, from one long wait to another."""
+    _paused: Arrival | None = None
     _anchor: Arrival | None = None
     _last: Arrival | None = None
     _caught_up: list[Arrival] = field(default_factory=list)
@@ -49,12 +54,19 @@ class LiveClock:
             self._round_waited_s += waited_s * (not saturated)
             if waited_s > self.period_s / 4:
                 self._caught_up.append(self._last)
+            if waited_s > max(self.period_s / 4, self.burst_s / 2) and not self.is_live:
+                self._note_pause(self._last)
         self._last = arrival
         if self._caught_up and arrival.at_s - self._round_began_s >= ROUND_S:
             self._end_round(arrival.at_s)
         # No frame comes before it was taken.
         self._anchor = min(self._anchor or arrival, arrival, key=self._delay_s)
         return self._anchor.at_s + self.rate * (arrival.stamp_s - self._anchor.stamp_s)
+
+    def _note_pause(self, after: Arrival) -> None:
+        before = self._paused = self._paused or after
+        if (span_s := after.stamp_s - before.stamp_s) >= ROUND_S:
+            self.is_live, self._paused = after.at_s - before.at_s >= LIVE_PACE * span_s, after
 
     def _end_round(self, now_s: float) -> None:
         if self._round_waited_s >= IDLE_SHARE * (now_s - self._round_began_s):

@@ -29,8 +29,11 @@ MAX_HARDWARE_FAILURES = 3
 BEHIND_S, CATCH_UP_WITHIN_S = 1.0, 5.0
 """A backlog that can't be worked off in that time is dropped with its connection."""
 CLOCK_STEP_S = 2.0
+LIVE_WITHIN_S = 60.0
+MOTION_JPEG = cv2.VideoWriter.fourcc(*"MJPG")
 
 NO_VIDEO = "It gives no video. `crosscam check` says why."
+NOTHING_NEW = "It gives old video, and no new."
 BROKE_OFF = "It broke off."
 TOO_SLOW = "This machine can't decode it as fast as it comes."
 RECORDING = "It is a recording, and not live. Download it, and give the file."
@@ -122,13 +125,20 @@ class StreamReader(Reader):
             return RECORDING
         capture: Capture = self.hardware(source) if self.hardware else source
         stamps, clock, time_s = FrameClock(period_s(capture)), LiveClock(period_s(capture)), self.until_s - 0.001
-        self._behind_since, reason, settled_s = None, NO_VIDEO, self.elapsed_s + SETTLES_WITHIN_S
+        # HLS begins with its last few segments, which may have been counted, and does so even if the camera has died.
+        replays = self.url.startswith("http") and source.get(cv2.CAP_PROP_FOURCC) != MOTION_JPEG
+        self._behind_since, reason, connected_s = None, NOTHING_NEW if replays else NO_VIDEO, self.elapsed_s
         while not self._is_over() and (waited_s := self._grab(capture)) is not None:
             if self._began is None:
                 self._began, self.origin_s = time.monotonic(), time.time()
             arrival = Arrival(stamps.time_of(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000), self.elapsed_s)
-            time_s = max(round(clock.time_of(arrival, waited_s, saturated=self.saturated()), 3), time_s + 0.001)
-            behind = arrival.at_s - time_s > BEHIND_S + clock.burst_s and arrival.at_s > settled_s
+            taken_s = clock.time_of(arrival, waited_s, saturated=self.saturated())
+            if replays and not clock.is_live:
+                if arrival.at_s - connected_s > LIVE_WITHIN_S:
+                    break
+                continue
+            time_s = max(round(taken_s, 3), time_s + 0.001)
+            behind = arrival.at_s - time_s > BEHIND_S + clock.burst_s and arrival.at_s > connected_s + SETTLES_WITHIN_S
             self._behind_since, reason = (self._behind_since or arrival.at_s) if behind else None, BROKE_OFF
             if self._behind_since and arrival.at_s - self._behind_since > CATCH_UP_WITHIN_S:
                 return TOO_SLOW

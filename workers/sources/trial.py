@@ -31,7 +31,7 @@ CAUSES = {
     b"Invalid data": "What answers there is not a video stream.",
 }
 SILENT = "It doesn't answer. Check the address, and any firewall."
-NO_VIDEO = "It answers, but gives no video that can be decoded. Check the path."
+UNDECODABLE = "It answers, but gives no video that can be decoded. Check the path."
 
 
 class Trial(msgspec.Struct, frozen=True):
@@ -52,7 +52,7 @@ def try_camera(url: str) -> Trial:
             return msgspec.json.decode(rest.partition(b"\n")[0], type=Trial)
         if causes := [cause for phrase, cause in CAUSES.items() if re.search(rb"\b%b\b" % phrase, log)]:
             return Trial(causes[0])
-    return Trial(SILENT if time.monotonic() - began >= OPEN_WITHIN_S else NO_VIDEO)
+    return Trial(SILENT if time.monotonic() - began >= OPEN_WITHIN_S else UNDECODABLE)
 
 
 def _try_here(url: str) -> Trial | None:

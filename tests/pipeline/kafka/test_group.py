@@ -12,6 +12,7 @@ def test_cameras_are_shared_evenly_however_few_partitions_have_any():
     weights = dict.fromkeys(range(64), 0) | dict.fromkeys(range(0, 12, 2), 1)
     hands = deal(weights, {"a": range(64), "b": [], "c": []})
     assert [sum(weights[each] for each in hand) for hand in hands.values()] == [2, 2, 2]
+    assert sorted(map(len, hands.values())) == [21, 21, 22]
 
 
 @given(

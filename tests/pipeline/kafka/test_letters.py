@@ -20,6 +20,11 @@ def test_record_comes_back_as_it_was_sent(record, owner):
     assert entry_of(letter.value, letter.headers) == (record, owner)
 
 
+def test_number_that_postgres_would_refuse_is_malformed():
+    with pytest.raises(ValueError, match="boxes"):
+        entry_of(b'{"camera":"a","state":"down","since":1,"at":1,"boxes":[["NaN",0,1,1]]}', [("kind", b"status")])
+
+
 def test_heartbeat_that_runs_backwards_is_malformed():
     with pytest.raises(ValueError, match="watched_until"):
         entry_of(b'{"camera": "a", "watched_from": 9, "watched_until": 1}', [("kind", b"heartbeat")])

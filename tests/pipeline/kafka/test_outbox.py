@@ -27,7 +27,7 @@ SIGHTINGS = corridor(vehicles=1000, cameras="a")
 @pytest.fixture
 def far(kafka, monkeypatch):
     """A broker, and the cable to it."""
-    monkeypatch.setattr(sender, "WITHIN_S", 2)
+    monkeypatch.setattr(sender, "WITHIN_S", 3)
     cable = Cable(kafka.ports["cable"], kafka.ports["far"])
     site = Site(kafka=kafka.section() | {"servers": f"127.0.0.1:{kafka.ports['cable']}"})
     prepare_topics(broker := Broker.of(site.kafka, Path()), site)
@@ -45,7 +45,7 @@ def lost(reason):
 
 
 def test_stop_just_after_a_thousand_sends_delivers_a_thousand(kafka, far, tmp_path):
-    with closing(Outbox(far[0], Spool(tmp_path, 1e9), DAY_S, Service())) as box:
+    with closing(Outbox(far[0], Spool(tmp_path / "spool", 1e9), DAY_S, Service())) as box:
         for sighting in SIGHTINGS:
             box.put(sighting, 0, OWNER)
     assert delivered(kafka, far[0]) == SIGHTINGS
@@ -53,23 +53,25 @@ def test_stop_just_after_a_thousand_sends_delivers_a_thousand(kafka, far, tmp_pa
 
 def test_what_a_worker_spooled_before_it_stopped_is_sent_first_by_the_next(kafka, far, tmp_path):
     broker, cable = far
-    cable.cut()
-    with closing(Outbox(broker, Spool(tmp_path, 1e9), DAY_S, Service())) as box:
-        for sighting in SIGHTINGS[:600]:
+    with closing(Outbox(broker, Spool(tmp_path / "spool", 1e9), DAY_S, Service())) as box:
+        box.put(SIGHTINGS[0], 0, OWNER)
+        until(lambda: delivered(kafka, broker))
+        cable.cut()
+        for sighting in SIGHTINGS[1:600]:
             box.put(sighting, 0, OWNER)
     cable.mend()
-    with closing(Outbox(broker, Spool(tmp_path, 1e9), DAY_S, Service())) as box:
+    with closing(Outbox(broker, Spool(tmp_path / "spool", 1e9), DAY_S, Service())) as box:
         for sighting in SIGHTINGS[600:]:
             box.put(sighting, 0, OWNER)
     assert delivered(kafka, broker) == SIGHTINGS
-    assert not list(tmp_path.iterdir())
+    assert not list(tmp_path.glob("*/*"))
 
 
 def test_past_a_full_spool_losses_are_counted_and_their_time_is_not_covered(kafka, far, tmp_path, monkeypatch):
     monkeypatch.setattr(outbox, "MAX_HELD_BYTES", 100_000)
     (broker, cable), service, before = far, Service(), lost("spool_full")
     cable.cut()
-    with closing(Outbox(broker, Spool(tmp_path, 1000), DAY_S, service)) as box:
+    with closing(Outbox(broker, Spool(tmp_path / "spool", 1000), DAY_S, service)) as box:
         for sighting in SIGHTINGS:
             box.put(sighting, 0, OWNER)
         until(lambda: "spool" in service.problems)
@@ -83,11 +85,13 @@ def test_past_a_full_spool_losses_are_counted_and_their_time_is_not_covered(kafk
 
 
 def test_spool_erases_what_is_too_old_and_leaves_other_files_alone(tmp_path, monkeypatch):
-    spool, before = Spool(tmp_path, 1e9), lost("spool_expired")
-    spool.add([Letter("topic", b"value")] * 3)
-    (tmp_path / "notes.txt").touch()
-    spool.expire(DAY_S)
+    spool, before = Spool(tmp_path / "spool", 1e9), lost("spool_expired")
+    spool.add([Letter("topic", b"value")] * 3, DAY_S)
+    Spool(tmp_path / "of another topic", 1e9).add([Letter("other", b"value")], DAY_S)
+    (tmp_path / "spool" / "notes.txt").touch()
+    spool.expire()
     assert len(spool.files()) == 1
-    monkeypatch.setattr(time, "time", lambda now_s=time.time(): now_s + DAY_S + 1)  # noqa: B008
-    spool.expire(DAY_S)
-    assert ([each.name for each in tmp_path.iterdir()], lost("spool_expired") - before) == (["notes.txt"], 3)
+    later_s = time.time() + DAY_S + 1
+    monkeypatch.setattr(time, "time", lambda: later_s)
+    spool.expire()
+    assert ([each.name for each in tmp_path.glob("*/*")], lost("spool_expired") - before) == (["notes.txt"], 4)

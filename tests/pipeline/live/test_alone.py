@@ -67,7 +67,8 @@ def test_run_follows_its_site_file_outlives_a_crash_and_shows_no_password(webcam
     ("sources", "cause"),
     [
         (["ftp://user:hush@127.0.0.1/a"], "must begin with rtsp://"),
-        (["rtsp://user:hush@127.0.0.1:1/a", "clip.mp4"], "a recording, among live streams"),
+        (["rtsp://user:hush@127.0.0.1:1/a", "clip.mp4"], "lacks rtsp://"),
+        (["rtsp:/user:hush@127.0.0.1:1/a"], "Begin an address with rtsp://"),
         (["rtsp://user:${NOT_SET}@127.0.0.1:1/a"], "NOT_SET is not set"),
         (["rtsp://user:hush@127.0.0.1:1/a", "--annotate"], "for recordings"),
     ],

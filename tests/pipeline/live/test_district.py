@@ -62,6 +62,11 @@ def test_sightings_in_an_ignored_area_are_stored_and_not_linked(any_store):
     assert count(any_store, schema.sightings) == 360
 
 
+def test_offset_in_another_topic_is_not_read_on_from(any_store):
+    District(any_store, 0, SITE, print, {}, "first").take(SITE, [], 23)
+    assert [District(any_store, 0, SITE, print, {}, topic).next_offset for topic in ("first", "second")] == [23, None]
+
+
 def test_matcher_that_has_been_replaced_writes_nothing(any_store):
     old, _ = opened(any_store, []), opened(any_store, [])
     with pytest.raises(SupersededError):
@@ -78,7 +83,6 @@ def test_looks_go_after_72_hours_and_single_journeys_after_30_days(any_store, mo
 
     def after(hours):
         monkeypatch.setattr(time, "time", lambda: now_s + hours * HOUR_S)
-        district.save()
         while tidy(any_store, time.time()):
             pass
         with any_store.reading() as connection:

@@ -14,7 +14,7 @@ from tests.rtsp import PASSWORD, read_across_an_outage
 from tests.videos import CLIPS, read_all
 from workers.errors import UnavailableError
 from workers.sources import stream
-from workers.sources.stream import BROKE_OFF, RECORDING, TOO_SLOW, StreamReader, shown
+from workers.sources.stream import BROKE_OFF, NOTHING_NEW, RECORDING, TOO_SLOW, StreamReader, shown
 from workers.sources.trial import try_camera
 
 
@@ -91,6 +91,16 @@ def test_recording_behind_http_is_not_played_round_and_round():
         frame = reader_that_gives_up(f"http://127.0.0.1:{server.server_port}/h264.mp4", breaks := []).read(0)
         server.shutdown()
     assert (frame, breaks) == (None, [RECORDING])
+
+
+def test_playlist_of_a_camera_that_has_died_gives_no_frames(ffmpeg, tmp_path, monkeypatch):
+    monkeypatch.setitem(stream.READ_WITHIN_S, "http", 2)
+    ffmpeg("-i", CLIPS / "h264.mp4", "-c", "copy", "-hls_time", 1, "-hls_flags", "omit_endlist", tmp_path / "a.m3u8")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        frame = reader_that_gives_up(f"http://127.0.0.1:{server.server_port}/a.m3u8", breaks := []).read(0)
+        server.shutdown()
+    assert (frame, breaks) == (None, [NOTHING_NEW])
 
 
 def test_camera_behind_tls_is_read_only_if_its_certificate_is_trusted(tmp_path, monkeypatch):

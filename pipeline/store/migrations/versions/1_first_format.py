@@ -42,7 +42,9 @@ def upgrade() -> None:
         "districts",
         sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("term", sa.Integer(), nullable=False),
+        sa.Column("topic", sa.Text()),
         sa.Column("next_offset", sa.BigInteger()),
+        sa.Column("saved_s", sa.Double()),
         sa.Column("tenures", sa.LargeBinary()),
         sa.PrimaryKeyConstraint("number"),
     )

@@ -1,0 +1,39 @@
+"""A district's snapshot: its matcher, and how far that has read the stored log."""
+
+import math
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
+
+from pipeline.answers.markings import IgnoredAreas
+from pipeline.store.districts import note_saved
+from pipeline.store.graphs import save_graph
+from pipeline.store.states import load_state, save_state
+from topology.travel_time import MAX_TRAVEL_S
+from workers.matcher import Matcher
+from workers.snapshots import restore, snapshot
+
+
+@dataclass(slots=True)
+class Progress:
+    matcher: Matcher
+    position: int
+    ticked_at_s: float
+    """When, by the wall clock, the matcher's time last moved."""
+    ignored: IgnoredAreas = field(default_factory=dict)
+
+    def forget_looks(self, now_s: float, keep_s: float) -> None:
+        # Sightings may lie some way ahead of the matcher's time, which stands still while the log does.
+        kept_s = keep_s - MAX_TRAVEL_S - (now_s - self.ticked_at_s)
+        self.matcher.forget_looks(self.matcher.now_s - kept_s if kept_s > 0 else math.inf)
+
+
+def load_progress(store: Connection, district: int) -> Progress | None:
+    return restore(state, Progress) if (state := load_state(store, "snapshot", district)) else None
+
+
+def save_progress(store: Connection, district: int, progress: Progress, now_s: float) -> None:
+    save_state(store, "snapshot", snapshot(progress), district)
+    if graph := progress.matcher.graph():
+        save_graph(store, graph, district)
+    note_saved(store, district, now_s)

@@ -1,5 +1,7 @@
 PYTHON ?= python3
 EXTRAS ?= dev
+# Tests of a live site mostly wait, so this is more than two cores would ask for.
+TEST_PROCESSES ?= 4
 BIN := .venv/bin
 
 .PHONY: demo test lint
@@ -8,7 +10,7 @@ demo: .venv/installed-base
 	$(BIN)/crosscam demo
 
 test: .venv/installed-$(EXTRAS)
-	$(BIN)/pytest --numprocesses auto --dist loadgroup
+	$(BIN)/pytest --numprocesses $(TEST_PROCESSES) --dist loadgroup
 
 lint: .venv/installed-dev,train
 	$(BIN)/ruff check .

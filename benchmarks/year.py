@@ -77,7 +77,7 @@ def questions(store: Connection) -> dict[str, Callable[[Connection], Iterable[ob
         "a route's day, by 15 minutes": lambda store: travel_times(store, Question(*day), *pair),
         "a route's usual times for a day": lambda store: usual_times(store, *pair, *day),
         "a route's year, as a whole": lambda store: travel_times(store, Question(*year, None), *pair),
-        "a route's year, by day": lambda store: travel_times(store, Question(*year, DAY_S), *pair, direct=True),
+        "a route's year, by day": lambda store: travel_times(store, Question(*year, DAY_S), *pair),
         "a camera's counts for a day": lambda store: counts(store, Question(*day, cameras=pair[:1])),
         "a camera's counts for a year, by day": lambda store: counts(store, Question(*year, DAY_S, pair[:1])),
         "a junction's turns for a year": lambda store: turns(store, Question(*year, None, junction)),

@@ -10,9 +10,9 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from sqlalchemy import Connection
 
-from pipeline.answers.keeping import shelves
 from pipeline.answers.keeping.ledger import Label, Ledger, Sort, load_ledger
-from pipeline.answers.keeping.shelves import QUARTER
+from pipeline.answers.keeping.reading import Reader
+from pipeline.answers.keeping.shelves import DAY, QUARTER
 from pipeline.answers.keeping.tally import Kind, Tally
 from pipeline.answers.question import Question, grids, local_day
 from pipeline.store.selections import UNKNOWN
@@ -91,15 +91,17 @@ class Books:
             for edges in grids(first, until, asked.interval_s // 60, self.zone, days):
                 yield self._checked(edges.clip(least, most))
 
-    def read(self, kind: Kind, edges: Indices, cameras: Sequence[int] | None = None) -> Tally:
+    def read(
+        self, kind: Kind, edges: Indices, cameras: Sequence[int] | None = None, source: int | None = None
+    ) -> Tally:
         """Of the classes that are asked about. Times are the intervals' numbers. It is not summed."""
-        tally = shelves.read(self.store, self.ledger, kind, self.cameras if cameras is None else cameras, edges)
+        tally = Reader(self.store, self.ledger, kind, self.cameras if cameras is None else cameras, source).read(edges)
         return tally.where(np.isin(tally.classes, self.classes)) if self.question.classes else tally
 
     def ever(self, kind: Kind, cameras: Sequence[int]) -> Tally:
         """Of all time and all classes."""
-        days = math.ceil(self.ledger.eras[-1][1] / 60 / shelves.DAY) if self.ledger.eras else 0
-        return shelves.read(self.store, self.ledger, kind, cameras, np.array([0, days * shelves.DAY])).summed()
+        days = math.ceil(self.ledger.eras[-1][1] / 60 / DAY) if self.ledger.eras else 0
+        return Reader(self.store, self.ledger, kind, cameras).read(np.array([0, days * DAY])).summed()
 
     def coverage(self, cameras: Sequence[int], edges: Indices) -> Floats:
         """Cameras x intervals: the share that was watched. It is NaN for a camera that sends no heartbeats."""

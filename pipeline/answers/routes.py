@@ -117,8 +117,8 @@ def _usual(
             shifted = [hours + shift for shift in range(-AROUND, AROUND + 1, HOUR)]
         else:
             shifted = [_days_before(books, hours, days) for days in DAYS_BACK[basis]]
-        tally = Tally.joined([books.read(Kind.HOPS, edges, targets) for edges in shifted])
-        for spread in spreads(tally if source is None else tally.where(tally.sources == source)):
+        tally = Tally.joined([books.read(Kind.HOPS, edges, targets, source) for edges in shifted])
+        for spread in spreads(tally):
             if spread.vehicles >= LEAST_USUAL_VEHICLES:
                 found.setdefault((spread.source, spread.target, spread.interval), (spread, basis))
     return found

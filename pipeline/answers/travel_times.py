@@ -65,9 +65,12 @@ def travel_times(
         cameras != np.arange(len(cameras)),
         [each for each in ledger.named(Sort.CAMERA).values() if each in cameras[targets]],
     )
+    only_source = int(sources.argmax()) if source else None
     for edges in books.windows(len(arrivals)):
         for first in range(0, len(arrivals), TARGETS_AT_ONCE):
-            tally = Tally.joined([books.read(kind, edges, arrivals[first : first + TARGETS_AT_ONCE]) for kind in kinds])
+            tally = Tally.joined(
+                [books.read(kind, edges, arrivals[first : first + TARGETS_AT_ONCE], only_source) for kind in kinds]
+            )
             alike = (is_line[tally.sources] == is_line[tally.targets]) | bool(source and target)
             alike &= is_line[tally.sources] | (not lines_only)
             yield from _rows(

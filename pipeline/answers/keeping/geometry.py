@@ -77,7 +77,9 @@ def _area_at(point: complex, corners: Points, corner_bounds: Indices) -> int:
 def _strides(path: Points) -> Points:
     """Evenly spaced points along it, with both its ends."""
     walked = np.concatenate((np.zeros(1), np.cumsum(np.abs(np.diff(path)))))
-    return np.interp(np.linspace(0, walked[-1], 2 + int(walked[-1] / STRIDE)), walked, path)
+    marks = np.linspace(0, walked[-1], 2 + int(walked[-1] / STRIDE))
+    # Numba's interpolation of complex numbers divides by zero where a vehicle stands still.
+    return np.interp(marks, walked, path.real) + 1j * np.interp(marks, walked, path.imag)
 
 
 @numba.njit(nogil=True, cache=True)

@@ -11,6 +11,7 @@ from topology.arrays import Indices, Mask, taken
 
 LABEL_BITS, STEP_BITS = 18, 9
 LAST_LABEL, LAST_STEP = (1 << LABEL_BITS) - 1, (1 << STEP_BITS) - 1
+SOURCE_SHIFT = 2 * LABEL_BITS + STEP_BITS
 
 
 class Kind(IntEnum):
@@ -70,7 +71,7 @@ class Tally:
 
     @property
     def sources(self) -> Indices:
-        return self.keys >> 2 * LABEL_BITS + STEP_BITS
+        return self.keys >> SOURCE_SHIFT
 
     @property
     def targets(self) -> Indices:

@@ -3,9 +3,13 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from pipeline.answers.books import extent
 from pipeline.answers.counts import counts
+from pipeline.answers.keeping.ledger import Ledger
+from pipeline.answers.keeping.passes import Trace, passes_of
 from pipeline.answers.markings import set_markings
 from pipeline.answers.question import Question
 from pipeline.answers.totals import finish_totals
@@ -168,3 +172,16 @@ def test_feed_that_makes_up_classes_is_still_counted(store):
 def test_camera_that_was_down_from_the_start_has_no_zeros(store):
     stock(store, [seen("a", 10), watched("dark", 20, 20)])
     assert [(row.vehicles, row.coverage) for row in counts(store, Question(cameras=("dark",)))] == [(None, 0)]
+
+
+@given(
+    st.lists(st.tuples(*[st.sampled_from([-1, 0, 0.3, 0.5, 0.7, 2]) | st.floats(-1, 2)] * 2), min_size=2, max_size=8)
+)
+@example([NORTH, NORTH, SOUTH, SOUTH])
+@example([NORTH, NORTH])
+def test_any_path_makes_one_turn_and_crosses_a_line_each_way_once_at_most(path):
+    drawn = Markings(lines=LINE.lines, arms=ARMS.arms, ignore=[[(5e-324, 0), (0, 0), (0, 5e-324)]])
+    passes = passes_of([Trace("a", 0, 4, path)], {"a": drawn}, Ledger())
+    assert passes.arms.shape == (1, 2)
+    assert len(set(passes.crossings.directions.tolist())) == len(passes.crossings.rows)
+    assert all(0 <= at_s <= 4.001 for at_s in passes.crossings.times_s)

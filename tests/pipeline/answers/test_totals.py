@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -20,6 +22,7 @@ from pipeline.answers.volumes import volumes
 from pipeline.site.markings import Markings
 from pipeline.store import log, schema
 from pipeline.store.journeys import add_links
+from pipeline.store.settings import set_setting
 from tests.stock import journey, links_of, seen, stock, watched
 from tests.traffic import DOWN, EPOCH_S, UP
 from workers.errors import InputError
@@ -70,14 +73,17 @@ def test_totals_kept_as_a_live_site_would_equal_those_made_at_once(any_store):
 
 def test_any_span_of_months_adds_up_with_a_backlog_too(store):
     rng = np.random.default_rng(1)
-    times_s = rng.uniform(-100 * DAY_S, 0, 400)
-    for batch in (times_s[:300], times_s[300:]):
+    times_s = rng.uniform(-100 * DAY_S, 0, 150)
+    for batch in (times_s[:100], times_s[100:]):
         stock(store, [seen("a", at_s) for at_s in batch.tolist()])
     for from_s, until_s in np.sort(rng.integers(-101 * 1440, 1440, (40, 2)) * 60).tolist():
         (whole,) = volumes(store, Question(EPOCH_S + from_s, EPOCH_S + until_s, None))
         assert whole.vehicles == ((from_s <= times_s) & (times_s < until_s)).sum()
-    for interval_s in (DAY_S, 7 * DAY_S, 3600):
-        assert sum(row.vehicles for row in volumes(store, Question(interval_s=interval_s))) == 400
+    for zone, interval_s in product(("UTC", "Pacific/Auckland", "Asia/Kathmandu"), (DAY_S, 7 * DAY_S, 3600)):
+        set_setting(store, "timezone", zone)
+        rows = list(volumes(store, Question(EPOCH_S - 99 * DAY_S + 420, EPOCH_S - 60, interval_s)))
+        edges_s = [row.from_s for row in rows] + [rows[-1].until_s]
+        assert [row.vehicles for row in rows] == np.histogram(EPOCH_S + times_s, edges_s)[0].tolist()
 
 
 def test_markings_changed_twice_during_a_recount_give_what_a_fresh_count_does(store, monkeypatch):

@@ -112,7 +112,7 @@ def time_answers(folder: Path) -> None:
 
 def time_exports(folder: Path) -> None:
     """The memory of a short one and a long one should be the same."""
-    for what, spans_h in (("counts", (24, 720)), ("travel-times", (24, 96)), ("journeys", (24, 96))):
+    for what, spans_h in (("counts", (24, 168)), ("travel-times", (6, 48)), ("journeys", (24, 96))):
         for hours in spans_h:
             span = [datetime.fromtimestamp(at_s, UTC).isoformat() for at_s in (END_S - hours * 3600, END_S)]
             to = folder / ".export"
@@ -126,7 +126,7 @@ def time_exports(folder: Path) -> None:
 def print_disk(folder: Path) -> None:
     """Tables with their indexes. Run it before anything is added."""
     with open_store(folder).reading() as store:
-        query = "SELECT tbl_name, sum(pgsize) FROM dbstat('main', 1) JOIN sqlite_schema USING (name) GROUP BY tbl_name"
+        query = "SELECT tbl_name, sum(pageno) * 16384 FROM dbstat('main', 1) JOIN sqlite_schema USING (name) GROUP BY tbl_name"
         sizes = dict(store.exec_driver_sql(query).all())
         minutes = store.exec_driver_sql("SELECT sum(length(content)) FROM totals WHERE level = 0").scalar()
         beats = store.exec_driver_sql("SELECT count(*) FROM heartbeats").scalar()

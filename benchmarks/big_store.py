@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
 from pipeline.answers.keeping import shelves
-from pipeline.answers.keeping.ledger import load_ledger, save_ledger
+from pipeline.answers.keeping.ledger import Sort, load_ledger, save_ledger
 from pipeline.answers.markings import set_markings, set_zones
 from pipeline.answers.totals import finish_totals
 from pipeline.runs.matching import match_in_two_passes
@@ -119,7 +119,9 @@ def build(folder: Path) -> None:
 def _copy_totals(store: Connection) -> None:
     ledger, first = load_ledger(store), FIRST_S // 60
     settled, end = (first + days * shelves.DAY for days in (DAYS - SINGLE_DAYS, DAYS))
-    shelves.roll_up(store, ledger, settled + shelves.DAY)
+    cameras = list(ledger.named(Sort.CAMERA).values())
+    for level in (1, 2):
+        shelves.fill_level(store, ledger, level, cameras, ledger.rolled, settled + shelves.DAY)
     store.exec_driver_sql("CREATE TEMP TABLE day AS SELECT * FROM totals WHERE level <= 2")
     store.exec_driver_sql("CREATE TEMP TABLE days (back INTEGER PRIMARY KEY)")
     store.exec_driver_sql("INSERT INTO days VALUES (?)", [(at - settled,) for at in range(first, end, shelves.DAY)])
@@ -139,7 +141,7 @@ def _copy_totals(store: Connection) -> None:
     ledger.position, ledger.link, ledger.eras = log.last_position(store), last_link(store), [(first * 60, end * 60)]
     ledger.rolled, ledger.settled, ledger.deleted = end, settled, settled
     for level in (3, 4):
-        shelves.fill_level(store, ledger, level, 0, end)
+        shelves.fill_level(store, ledger, level, cameras, 0, end)
     save_ledger(store, ledger)
 
 

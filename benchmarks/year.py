@@ -126,7 +126,8 @@ def time_exports(folder: Path) -> None:
 def print_disk(folder: Path) -> None:
     """Tables with their indexes. Run it before anything is added."""
     with open_store(folder).reading() as store:
-        query = "SELECT tbl_name, sum(pageno) * 16384 FROM dbstat('main', 1) JOIN sqlite_schema USING (name) GROUP BY tbl_name"
+        pages = "dbstat('main', 1) JOIN sqlite_schema USING (name)"
+        query = f"SELECT tbl_name, sum(pageno) * 16384 FROM {pages} GROUP BY tbl_name"
         sizes = dict(store.exec_driver_sql(query).all())
         minutes = store.exec_driver_sql("SELECT sum(length(content)) FROM totals WHERE level = 0").scalar()
         beats = store.exec_driver_sql("SELECT count(*) FROM heartbeats").scalar()

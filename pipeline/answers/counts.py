@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from pipeline.answers.books import Books
 from pipeline.answers.keeping.ledger import Label, Sort
-from pipeline.answers.keeping.passes import HEADINGS, NO_HEADING
+from pipeline.answers.keeping.passes import HEADING_STEPS, NO_HEADING
 from pipeline.answers.keeping.tally import Kind, Tally
 from pipeline.answers.markings import BLANK, stored_markings
 from pipeline.answers.question import Question
@@ -18,7 +18,7 @@ from pipeline.answers.volumes import peak_minutes_s
 from pipeline.site.markings import Line
 from pipeline.store.selections import UNKNOWN
 from topology.arrays import Floats
-from topology.gates import HEADINGS as HEADING_NAMES
+from topology.gates import HEADINGS
 
 USUAL_SHARE = 0.01
 """A direction through the picture with fewer of a camera's vehicles is listed only where it has some."""
@@ -76,15 +76,13 @@ def _compass(ever: Tally) -> _Compass:
     """Each heading goes with the nearest peak of the camera's traffic, so a slanting road isn't split in two."""
     vehicles = np.bincount(ever.steps, ever.counts, NO_HEADING + 1)
     smooth = sum(
-        weight * np.roll(vehicles[:HEADINGS], by) for by, weight in zip(range(-2, 3), (1, 3, 4, 3, 1), strict=True)
+        weight * np.roll(vehicles[:HEADING_STEPS], by) for by, weight in zip(range(-2, 3), (1, 3, 4, 3, 1), strict=True)
     )
-    neighbours = (np.arange(HEADINGS)[:, None] + np.array([0, -1, 1])) % HEADINGS
-    uphill = neighbours[np.arange(HEADINGS), (smooth + np.arange(HEADINGS) / 100)[neighbours].argmax(1)]
-    for _ in range(HEADINGS.bit_length()):
+    neighbours = (np.arange(HEADING_STEPS)[:, None] + np.array([0, -1, 1])) % HEADING_STEPS
+    uphill = neighbours[np.arange(HEADING_STEPS), (smooth + np.arange(HEADING_STEPS) / 100)[neighbours].argmax(1)]
+    for _ in range(HEADING_STEPS.bit_length()):
         uphill = uphill[uphill]
-    names = [
-        HEADING_NAMES[round(peak / HEADINGS * len(HEADING_NAMES)) % len(HEADING_NAMES)] for peak in uphill.tolist()
-    ]
+    names = [HEADINGS[round(peak / HEADING_STEPS * len(HEADINGS)) % len(HEADINGS)] for peak in uphill.tolist()]
     names.append(UNKNOWN)
     sums: dict[str, float] = defaultdict(float)
     for name, count in zip(names, vehicles.tolist(), strict=True):

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 from statistics import median
 
 import numpy as np
@@ -19,14 +20,13 @@ from pipeline.site.markings import Markings
 from pipeline.store import pages
 from pipeline.store.journeys import last_link
 from pipeline.store.log import last_position
-from pipeline.store.totals import Span, add_watched, erase_totals, joined_spans
-from topology.arrays import Floats, Indices, Mask
+from pipeline.store.totals import Span, add_watched, erase_totals
+from topology.arrays import Indices, Mask
 
 PAGE = 20_000
 """One call takes so many records and so many links, which holds its transaction to about a second."""
 CLOSED_AFTER_S = 2 * 3600
 """By then a period gets few late records, and is rolled up."""
-ERA_GAP_S = 8 * 86_400
 VOTERS = 101
 """So many of the sightings that are deleted say what time that is, so that one wrong clock doesn't."""
 
@@ -57,10 +57,6 @@ def finish_totals(store: Connection) -> None:
         pass
 
 
-def is_behind(store: Connection) -> bool:
-    return _is_behind(load_ledger(store), last_position(store), last_link(store))
-
-
 def is_recounting(store: Connection) -> bool:
     """Whether some totals still go by markings that have since changed."""
     return bool(load_ledger(store).recounts)
@@ -68,10 +64,10 @@ def is_recounting(store: Connection) -> bool:
 
 def settle_totals(store: Connection, position: int) -> None:
     """The rows up to that position of the log are about to be deleted. Their totals stay, by the quarter of an hour."""
-    while (ledger := load_ledger(store)).position < min(position, last_position(store)) or ledger.link < last_link(
-        store
-    ):
+    ledger, wanted = load_ledger(store), min(position, last_position(store))
+    while ledger.position < wanted or ledger.link < last_link(store):
         update_totals(store)
+        ledger = load_ledger(store)
     if ends_s := pages.ends_up_to(store, position, VOTERS):
         until_s = min(median(ends_s), time.time())
         nearby_s = max(end_s for end_s in (*ends_s, until_s) if end_s < until_s + CLOSED_AFTER_S)
@@ -88,31 +84,22 @@ def forget_totals(store: Connection) -> None:
 
 
 def _is_behind(ledger: Ledger, position: int, link: int) -> bool:
-    return ledger.position < position or ledger.link < link or bool(ledger.recounts)
+    return ledger.position < position or ledger.link < link or bool(ledger.recounts or ledger.rolling)
 
 
 def _take_records(store: Connection, ledger: Ledger, markings: Mapping[str, Markings], last: int) -> Tallies:
     traces = list(map(decode_trace, pages.records_between(store, ledger.position, last)))
     watched: dict[int, list[Span]] = defaultdict(list)
     for camera, from_s, until_s in pages.beats_between(store, ledger.position, last):
-        watched[ledger.number(Label(Sort.CAMERA, camera))] += [(from_s, until_s)] * (from_s < until_s)
+        spans = watched[ledger.number(Label(Sort.CAMERA, camera))]
+        # One of no length still shows that its camera sends heartbeats, and so is down when they say nothing.
+        if from_s < until_s:
+            spans.append((from_s, until_s))
     add_watched(store, {camera: spans for camera, spans in watched.items() if spans})
     ledger.position, ledger.beating = last, ledger.beating | watched.keys()
     passes = passes_of(traces, markings, ledger)
-    _extend_eras(
-        ledger, np.r_[passes.ends_s, passes.crossings.times_s], [span for each in watched.values() for span in each]
-    )
+    ledger.extend_eras(np.r_[passes.ends_s, passes.crossings.times_s], list(chain.from_iterable(watched.values())))
     return sighting_tallies(passes)
-
-
-def _extend_eras(ledger: Ledger, seen_s: Floats, spans: list[Span]) -> None:
-    runs = np.split(seen_s := np.sort(seen_s), np.flatnonzero(np.diff(seen_s) > ERA_GAP_S) + 1)
-    # A sighting belongs to the minute that begins at its end, and a heartbeat to the one that ends there.
-    weighed = [((float(run[0]), float(run[-1]) + 0.001), len(run)) for run in runs if len(run)]
-    weighed += zip(ledger.eras, ledger.era_sightings, strict=True)
-    ledger.eras = joined_spans([*spans, *(span for span, _ in weighed)], ERA_GAP_S)
-    eras = np.searchsorted([from_s for from_s, _ in ledger.eras], [span[0] for span, _ in weighed], "right") - 1
-    ledger.era_sightings = np.bincount(eras, [count for _, count in weighed], len(ledger.eras)).astype(int).tolist()
 
 
 @dataclass(frozen=True, slots=True)

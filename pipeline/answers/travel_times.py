@@ -58,24 +58,19 @@ def travel_times(
     lines, among the question's cameras. `direct` takes only the vehicles that passed no other camera between.
     """
     books = Books.open(store, question)
-    ledger, kinds = books.ledger, [Kind.HOPS] if direct else [Kind.HOPS, Kind.REACHES]
-    sources, targets = (_places(books, name) for name in (source, target))
-    cameras = _cameras_of(ledger)
-    is_line, arrivals = (
-        cameras != np.arange(len(cameras)),
-        [each for each in ledger.named(Sort.CAMERA).values() if each in cameras[targets]],
-    )
+    kinds, cameras = [Kind.HOPS] if direct else [Kind.HOPS, Kind.REACHES], _cameras_of(books.ledger)
+    is_line = cameras != np.arange(len(cameras))
+    sources, targets = (_places(books, name) & (is_line | (not lines_only)) for name in (source, target))
     only_source = int(sources.argmax()) if source else None
+    arrivals = sorted(set(cameras[targets].tolist()), key=books.ledger.name)
+    groups = [arrivals[first : first + TARGETS_AT_ONCE] for first in range(0, len(arrivals), TARGETS_AT_ONCE)]
     for edges in books.windows(len(arrivals)):
-        for first in range(0, len(arrivals), TARGETS_AT_ONCE):
-            tally = Tally.joined(
-                [books.read(kind, edges, arrivals[first : first + TARGETS_AT_ONCE], only_source) for kind in kinds]
-            )
-            alike = (is_line[tally.sources] == is_line[tally.targets]) | bool(source and target)
-            alike &= is_line[tally.sources] | (not lines_only)
-            yield from _rows(
-                books, cameras, edges, tally.where(sources[tally.sources] & targets[tally.targets] & alike)
-            )
+        for group in groups:
+            tally = Tally.joined([books.read(kind, edges, group, only_source) for kind in kinds])
+            wanted = sources[tally.sources] & targets[tally.targets]
+            if not (source and target):
+                wanted &= is_line[tally.sources] == is_line[tally.targets]
+            yield from _rows(books, cameras, edges, tally.where(wanted))
 
 
 def _rows(books: Books, cameras: Indices, edges: Indices, tally: Tally) -> Iterator[TravelTime]:

@@ -6,7 +6,7 @@ import numba
 import numpy as np
 
 from pipeline.answers.keeping.durations import STOPPED, steps_of
-from pipeline.answers.keeping.passes import HEADINGS, Passes
+from pipeline.answers.keeping.passes import HEADING_STEPS, Passes
 from pipeline.answers.keeping.stoppers import Hops
 from pipeline.answers.keeping.tally import LABEL_BITS, Kind, Tallies, Tally, run_starts
 from topology.arrays import Indices, Mask
@@ -41,7 +41,7 @@ class Chains:
 def hops_of(chains: Chains, passes: Passes) -> Hops:
     rows = chains.new_links()
     ways = passes.cameras[rows - 1] << LABEL_BITS | passes.cameras[rows]
-    through = (passes.headings[rows] + 1) * WAYS_THROUGH // HEADINGS % WAYS_THROUGH
+    through = (passes.headings[rows] + 1) * WAYS_THROUGH // HEADING_STEPS % WAYS_THROUGH
     return Hops(ways * WAYS_THROUGH + through, passes.ends_s[rows - 1], passes.ends_s[rows])
 
 

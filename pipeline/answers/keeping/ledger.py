@@ -8,9 +8,10 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from pipeline.answers.keeping.tally import LAST_LABEL
-from pipeline.store.totals import Span, load_note, save_note
-from topology.arrays import Indices
+from pipeline.store.totals import Span, joined_spans, load_note, save_note
+from topology.arrays import Floats, Indices
 
+ERA_GAP_S = 8 * 86_400
 MOST_CLASSES = 100
 OTHER = "other"
 
@@ -51,6 +52,8 @@ class Ledger(Struct, dict=True):
     """How many links there have been, and the sum of what their confidences fall short of 1."""
     rolled: int = 0
     """Periods that end by this minute have rows at every level."""
+    rolling: tuple[int, int] | None = None
+    """While that is being moved on: the minute that it will be, and the last camera that is there already."""
     settled: int = 0
     """Before this minute, totals go by the quarter of an hour."""
     deleted: int = 0
@@ -94,6 +97,16 @@ class Ledger(Struct, dict=True):
     def named(self, sort: Sort) -> dict[str, int]:
         """In the order of the names."""
         return dict(sorted((label.name, number) for number, label in enumerate(self.labels) if label.sort is sort))
+
+    def extend_eras(self, seen_s: Floats, watched: list[Span]) -> None:
+        seen_s = np.sort(seen_s)
+        runs = [run for run in np.split(seen_s, np.flatnonzero(np.diff(seen_s) > ERA_GAP_S) + 1) if len(run)]
+        # A sighting belongs to the minute that begins at its end, and a heartbeat to the one that ends there.
+        spans = self.eras + [(float(run[0]), float(run[-1]) + 0.001) for run in runs]
+        sightings = self.era_sightings + list(map(len, runs))
+        self.eras = joined_spans(spans + watched, ERA_GAP_S)
+        eras = np.searchsorted([from_s for from_s, _ in self.eras], [from_s for from_s, _ in spans], "right") - 1
+        self.era_sightings = np.bincount(eras, sightings, len(self.eras)).astype(int).tolist()
 
     def note_deleted(self, minute: int) -> None:
         """Lines and arms that are still to be counted will have no coverage of the sightings before that minute."""

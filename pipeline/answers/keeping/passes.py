@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 from typing import Self
@@ -16,11 +16,11 @@ from pipeline.answers.keeping.geometry import Points, points_of
 from pipeline.answers.keeping.ledger import Label, Ledger, Sort
 from pipeline.answers.keeping.tally import Kind, Tallies, Tally
 from pipeline.site.markings import Markings
-from topology.arrays import Floats, Indices, Mask
+from topology.arrays import Floats, Indices, Mask, taken
 from topology.sighting import Sighting
 
-HEADINGS = 24
-NO_HEADING = HEADINGS
+HEADING_STEPS = 24
+NO_HEADING = HEADING_STEPS
 
 
 class Trace(Struct, gc=False, rename={"vehicle_class": "class"}):
@@ -58,6 +58,9 @@ class Crossings:
     times_s: Floats
 
 
+NO_CROSSINGS = Crossings(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
+
+
 @dataclass(frozen=True, slots=True)
 class Passes:
     """A row for each sighting. Cameras, classes, lines, directions and arms are the ledger's labels."""
@@ -89,31 +92,22 @@ class Passes:
 
 def passes_of(traces: Sequence[Trace], markings: Mapping[str, Markings], ledger: Ledger) -> Passes:
     counted, at_junction = np.ones(len(traces), bool), np.zeros(len(traces), bool)
-    arms, crossings = np.zeros((len(traces), 2), np.intp), [(*np.zeros((3, 0), np.intp), np.zeros(0))]
+    arms, crossings = np.zeros((len(traces), 2), np.intp), [NO_CROSSINGS]
     for camera, every in _rows_by_camera(traces, markings).items():
         drawn, rows = markings[camera], np.array([row for row in every if traces[row].path], np.intp)
         paths = Shapes.of([traces[row].path or [] for row in rows.tolist()])
-        at_junction[every] = bool(drawn.arms)
         if drawn.ignore:
             counted[rows] = ~_ignored(paths, drawn.ignore)
         if drawn.arms:
-            labels = [ledger.number(Label(Sort.ARM, name, camera)) for name in drawn.arms]
-            areas = arm_areas(drawn)
-            arms[rows] = np.array([*labels, 0])[
-                geometry.arms_used(paths.points, paths.bounds, areas.points, areas.bounds)
-            ]
+            at_junction[every], arms[rows] = True, _arms(paths, camera, drawn, ledger)
         if drawn.lines:
-            times_s = np.fromiter(chain.from_iterable(_times_s(traces[row]) for row in rows.tolist()), float)
-        for name, line in drawn.lines.items():
-            crossed_s = geometry.crossing_times_s(paths.points, times_s, paths.bounds, points_of(line.points))
-            found, ways = np.nonzero(~np.isnan(crossed_s) & counted[rows, None])
-            lines = np.full(len(found), ledger.number(Label(Sort.LINE, name, camera)))
-            directions = ledger.numbers_of(Sort.DIRECTION, line.direction_names())[ways]
-            crossings.append((rows[found], lines, directions, crossed_s[found, ways]))
-        if drawn.lines and (pathless := np.setdiff1d(every, rows)).size:
-            # They can't be put on a line, and must not vanish.
-            ends_s = np.array([traces[row].end for row in pathless.tolist()])
-            crossings.append((pathless, 0 * pathless, 0 * pathless, ends_s))
+            crossings += _crossings(traces, rows, paths, camera, drawn, ledger)
+            # Those with no path can't be put on a line, and must not vanish.
+            bare = np.setdiff1d(every, rows)
+            crossings.append(Crossings(bare, 0 * bare, 0 * bare, np.array([traces[row].end for row in bare.tolist()])))
+    crossed = Crossings(
+        *(np.concatenate([getattr(each, name) for each in crossings]) for name in Crossings.__match_args__)
+    )
     return Passes(
         ledger.numbers_of(Sort.CAMERA, [each.camera for each in traces]),
         np.array([each.end for each in traces]),
@@ -122,7 +116,7 @@ def passes_of(traces: Sequence[Trace], markings: Mapping[str, Markings], ledger:
         counted,
         at_junction,
         arms,
-        Crossings(*map(np.concatenate, zip(*crossings, strict=True))),
+        taken(crossed, counted[crossed.rows]),
     )
 
 
@@ -132,11 +126,27 @@ def is_ignored(sighting: Sighting, ignored: Mapping[str, list[list[tuple[float, 
     return bool(areas and sighting.path and _ignored(Shapes.of([sighting.path]), areas)[0])
 
 
-def arm_areas(drawn: Markings) -> Shapes:
+def _arms(paths: Shapes, camera: str, drawn: Markings, ledger: Ledger) -> Indices:
     outlines = [points_of(outline) for outline in drawn.arms.values()]
     centre = complex(np.mean([outline.mean() for outline in outlines])) if len(outlines) > 1 else 0.5 + 0.5j
     areas = [geometry.beyond(outline, centre) if len(outline) == 2 else outline for outline in outlines]
-    return Shapes(np.concatenate(areas), np.array([0, *accumulate(map(len, areas))]))
+    bounds = np.array([0, *accumulate(map(len, areas))])
+    used = geometry.arms_used(paths.points, paths.bounds, np.concatenate(areas), bounds)
+    labels = np.array([ledger.number(Label(Sort.ARM, name, camera)) for name in drawn.arms])
+    return np.where(used == geometry.NO_AREA, 0, labels[used])
+
+
+def _crossings(
+    traces: Sequence[Trace], rows: Indices, paths: Shapes, camera: str, drawn: Markings, ledger: Ledger
+) -> Iterator[Crossings]:
+    """Of each line. `paths` are those of these rows."""
+    times_s = np.fromiter(chain.from_iterable(_times_s(traces[row]) for row in rows.tolist()), float)
+    for name, line in drawn.lines.items():
+        crossed_s = geometry.crossing_times_s(paths.points, times_s, paths.bounds, points_of(line.points))
+        found, ways = np.nonzero(~np.isnan(crossed_s))
+        lines = np.full(len(found), ledger.number(Label(Sort.LINE, name, camera)))
+        directions = ledger.numbers_of(Sort.DIRECTION, line.direction_names())[ways]
+        yield Crossings(rows[found], lines, directions, crossed_s[found, ways])
 
 
 def _ignored(paths: Shapes, outlines: list[list[tuple[float, float]]]) -> Mask:
@@ -165,7 +175,7 @@ def _headings(traces: Sequence[Trace]) -> Indices:
     """From the first point of each path to its last. The pose stands in for a missing path."""
     moves = np.array([_move(each) for each in traces], complex)
     known = np.isfinite(moves) & (moves != 0)
-    steps = np.round(np.angle(np.where(known, moves, 1)) / (2 * np.pi) * HEADINGS).astype(np.intp) % HEADINGS
+    steps = np.round(np.angle(np.where(known, moves, 1)) / (2 * np.pi) * HEADING_STEPS).astype(np.intp) % HEADING_STEPS
     return np.where(known, steps, NO_HEADING)
 
 

@@ -31,14 +31,17 @@ class Level(NamedTuple):
 
 LEVELS = (Level(QUARTER, 1), Level(HOUR, QUARTER), Level(DAY, DAY), Level(8 * DAY, 8 * DAY), Level(32 * DAY, 32 * DAY))
 ENTRY = np.dtype([("slot", "u1"), ("key", "<i8"), ("count", "<i4")])
-CAMERAS_AT_ONCE = 100
-"""So many are rolled up at once, which bounds the memory."""
+CAMERAS_AT_ONCE = 20
+"""So many are rolled up at once, which bounds the memory and the time that other writers wait."""
 
 
 def add(store: Connection, ledger: Ledger, kind: Kind, tally: Tally) -> None:
+    until, done = ledger.rolling or (0, 0)
     for level, (period, slot) in enumerate(LEVELS):
         if level:
-            tally = tally.where(ceiling(tally.times + 1, period) <= ledger.rolled)
+            tally = tally.where(
+                ceiling(tally.times + 1, period) <= np.where(tally.cameras <= done, until, ledger.rolled)
+            )
         tally = replace(tally, times=floor(tally.times, slot)).summed()
         _merge(store, kind, level, tally if level else tally.where(tally.times >= ledger.settled))
 
@@ -57,22 +60,25 @@ def _merge(store: Connection, kind: Kind, level: int, tally: Tally) -> None:
 
 
 def roll_up(store: Connection, ledger: Ledger, minute: int) -> None:
-    """Give every period that ends by then its rows."""
-    if floor(minute, HOUR) <= ledger.rolled:
+    """Give every period that ends by then its rows, for a few cameras. `ledger.rolling` is set while more wait."""
+    if not ledger.rolling and floor(minute, HOUR) <= ledger.rolled:
         return
+    until, done = ledger.rolling or (floor(minute, HOUR), 0)
+    waiting = sorted(camera for camera in ledger.named(Sort.CAMERA).values() if camera > done)
     for level in range(1, len(LEVELS)):
-        fill_level(store, ledger, level, ledger.rolled, minute)
-    ledger.rolled = floor(minute, HOUR)
+        fill_level(store, ledger, level, waiting[:CAMERAS_AT_ONCE], ledger.rolled, until)
+    if len(waiting) > CAMERAS_AT_ONCE:
+        ledger.rolling = (until, waiting[CAMERAS_AT_ONCE - 1])
+    else:
+        ledger.rolled, ledger.rolling = until, None
 
 
-def fill_level(store: Connection, ledger: Ledger, level: int, after: int, by: int) -> None:
+def fill_level(store: Connection, ledger: Ledger, level: int, cameras: list[int], after: int, by: int) -> None:
     """From the level below, for the periods that end after the one minute and by the other."""
-    cameras, (period, slot) = list(ledger.named(Sort.CAMERA).values()), LEVELS[level]
-    for start in _starts_in_eras(ledger, floor(after, period), floor(by, period), period):
-        for kind, first in product(Kind, range(0, len(cameras), CAMERAS_AT_ONCE)):
-            rows = load_packed(store, kind, level - 1, cameras[first : first + CAMERAS_AT_ONCE], start, start + period)
-            finer = unpacked(level - 1, rows)
-            add_packed(store, kind, level, _packed(level, replace(finer, times=floor(finer.times, slot)).summed()))
+    period, slot = LEVELS[level]
+    for start, kind in product(_starts_in_eras(ledger, floor(after, period), floor(by, period), period), Kind):
+        finer = unpacked(level - 1, load_packed(store, kind, level - 1, cameras, start, start + period))
+        add_packed(store, kind, level, _packed(level, replace(finer, times=floor(finer.times, slot)).summed()))
 
 
 def drop_minutes(store: Connection, ledger: Ledger, minute: int) -> None:

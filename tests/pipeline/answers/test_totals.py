@@ -5,6 +5,7 @@ import pytest
 
 from pipeline.answers import totals
 from pipeline.answers.counts import counts
+from pipeline.answers.keeping import shelves
 from pipeline.answers.markings import (
     adopt_site_file,
     rename_cameras,
@@ -54,7 +55,10 @@ def afresh(store, interval_s=900):
     return everything(store, interval_s)
 
 
-def test_totals_kept_as_a_live_site_would_equal_those_made_at_once(any_store):
+def test_totals_kept_as_a_live_site_would_equal_those_made_at_once(any_store, monkeypatch):
+    # Records then come while some cameras are rolled up and others aren't, and some are too late for it.
+    monkeypatch.setattr(shelves, "CAMERAS_AT_ONCE", 2)
+    monkeypatch.setattr(totals, "CLOSED_AFTER_S", 0)
     journeys = traffic(5 * 3600)
     sightings, links = sorted((each for one in journeys for each in one), key=lambda each: each.end), links_of(journeys)
     ends_s = {each.id: each.end for each in sightings}
@@ -65,7 +69,7 @@ def test_totals_kept_as_a_live_site_would_equal_those_made_at_once(any_store):
             log.append(store, [each for each in sightings if now_s - 2000 < each.end <= now_s])
             log.append(store, [watched("a", now_s - EPOCH_S - 2000, now_s - EPOCH_S)])
             add_links(store, [link for link in links if now_s - 2100 < ends_s[link.sighting] <= now_s - 100])
-            assert not update_totals(store)
+            update_totals(store)
         kept = everything(store)
         assert sum(row.vehicles for row in kept[3]) == sum(len(each) > 1 for each in journeys)
         assert kept == afresh(store)

@@ -13,15 +13,17 @@ from contextlib import contextmanager
 from multiprocessing import Process
 from pathlib import Path
 from statistics import median
+from uuid import uuid4
 
 import httpx2
 import numpy as np
 import psutil
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from benchmarks.measure import CROSSCAM, measure
+from pipeline.answers.question import DAY_S
 from pipeline.answers.totals import update_totals
 from pipeline.search.lookalikes import Scope, described, lookalikes, picture_engine
 from pipeline.search.spaces import load_spaces
@@ -40,21 +42,24 @@ Timing = tuple[float, float, float]
 
 def keep_writing(run: Path) -> None:
     """The run's latest sightings come again with their links, as if later: ten times as fast as big_store's came."""
-    opened, tag = open_store(run), f"{time.time():.0f}+"
-    with opened.reading() as store:
-        query = select(schema.sightings.c.record).order_by(schema.sightings.c.end.desc()).limit(WRITTEN)
-        latest = list(map(log.decode_sighting, store.scalars(query)))[::-1]
-        links, first = links_into(store, [each.id for each in latest]), {each.id for each in latest}
-    shift_s = latest[-1].end - latest[0].end
-    for at in range(0, len(latest), WRITTEN_PER_S):
-        batch = latest[at : at + WRITTEN_PER_S]
-        later = [replace(each, id=tag + each.id, start=each.start + shift_s, end=each.end + shift_s) for each in batch]
-        linked = [links[each.id] for each in batch if each.id in links and links[each.id].journey in first]
-        with opened.editing() as store:
-            log.append(store, [*later, *(Heartbeat(each.camera, each.start, each.end) for each in later)])
-            add_links(store, [(tag + one, tag + other, tag + journey, *rest) for one, other, journey, *rest in linked])
-            update_totals(store)
-        time.sleep(1)
+    opened = open_store(run)
+    while True:
+        with opened.reading() as store:
+            query = select(schema.sightings.c.record).order_by(schema.sightings.c.end.desc()).limit(WRITTEN)
+            latest = list(map(log.decode_sighting, store.scalars(query)))[::-1]
+            links = links_into(store, [each.id for each in latest])
+        ids, shift_s = {each.id: uuid4().hex for each in latest}, latest[-1].end - latest[0].end
+        for at in range(0, len(latest), WRITTEN_PER_S):
+            batch = latest[at : at + WRITTEN_PER_S]
+            later = [
+                replace(each, id=ids[each.id], start=each.start + shift_s, end=each.end + shift_s) for each in batch
+            ]
+            linked = [links[each.id] for each in batch if each.id in links and links[each.id].journey in ids]
+            with opened.editing() as store:
+                log.append(store, [*later, *(Heartbeat(each.camera, each.start, each.end) for each in later)])
+                add_links(store, [(ids[one], ids[other], ids[first], *rest) for one, other, first, *rest in linked])
+                update_totals(store)
+            time.sleep(1)
 
 
 @contextmanager
@@ -82,10 +87,12 @@ def timed(server: psutil.Process, act: Callable[[int], object], tries: int = TRI
 
 
 def timings(run: Path) -> Iterator[tuple[str, Timing]]:
-    with open_store(run).reading() as store:
-        last_s = store.scalar(select(func.max(schema.sightings.c.end)).where(schema.sightings.c.id.not_like("%+%")))
     with served(run) as (client, server), sync_playwright() as playwright:
-        at_s, site = last_s - 30, client.get("/api/site").json()
+        site = client.get("/api/site").json()
+        # The end of the last whole day, if there is one.
+        at_s = (
+            midnight_s if (midnight_s := site["last_s"] // DAY_S * DAY_S) > site["first_s"] else site["last_s"]
+        ) - 30
         road = max(client.get("/api/map").json()["roads"], key=lambda road: road["traffic"])
         seen = client.get(
             "/api/sightings", params={"until_s": max(at_s - 3600, site["first_s"] + 120), "limit": 1000}
@@ -95,7 +102,7 @@ def timings(run: Path) -> Iterator[tuple[str, Timing]]:
             road["source"],
             f"source={road['source']}&target={road['target']}",
         )
-        day, year = f"from_s={at_s - 86_400}&until_s={at_s}", f"from_s={site['first_s']}&until_s={at_s}"
+        day, year = f"from_s={at_s - DAY_S}&until_s={at_s}", f"from_s={site['first_s']}&until_s={at_s}"
         calls = {
             **{
                 name: name

@@ -33,6 +33,7 @@ async function show() {
   main.ariaBusy = "true";
   const content = await contentOf(visit);
   if (visit.closed) return;
+  visit.hasShownFinal = site.state === "final";
   fill(main, content).ariaBusy = "false";
   if (main.dataset.page !== visit.name) scrollTo(0, 0);
   main.dataset.page = visit.name;
@@ -47,7 +48,8 @@ async function contentOf(visit) {
     return await module.default(visit);
   } catch (error) {
     if (!(error instanceof ApiError)) console.error(error);
-    return empty("This can't be shown", error.message);
+    visit.failed = true;
+    return empty("This can't be shown", error.message, el("button.more", { onclick: show }, "Try again"));
   }
 }
 
@@ -56,7 +58,7 @@ function drawFrame() {
   for (const link of nav.children)
     link.ariaCurrent = SECTIONS[link.dataset.section].includes(page.name) ? "page" : null;
   fill(alerts, site.alerts).hidden = !site.alerts;
-  const states = { live: ["good", "Live"], provisional: ["warn", "Provisional"], final: ["plain", "Finished"] };
+  const states = { live: ["good", "Live"], provisional: ["warn", "Provisional"], final: ["plain", "Up to date"] };
   const [tone, words] = !connected
     ? ["bad", "Not connected"]
     : site.recounting
@@ -78,7 +80,9 @@ await show();
 watchSite(
   () => {
     drawFrame();
-    page.refresh();
+    // A run that is given more footage, as the demo is, starts its totals again. What it last finished stays in view.
+    page.hasShownFinal ||= site.state === "final";
+    if (site.state !== "provisional" || !page.hasShownFinal) page.refresh();
   },
   (isConnected) => {
     connected = isConnected;

@@ -79,6 +79,15 @@ def test_an_open_page_fills_as_another_writer_stores_and_warns_of_a_camera(page,
         expect(page.locator("aside .state")).to_have_text("Live")
 
 
+def test_a_camera_that_has_been_down_from_the_start_has_its_pages(page, blank):
+    report_state(blank, SCRIPT, State.DOWN)
+    with opened(page, blank, "cameras") as client:
+        expect(page.locator(".tile")).to_contain_text("DownNo counts")
+        for address, words in ((ITEMS[0], "No counts"), ("route?source=<script>&target=<script>", "No vehicle went")):
+            visit(page, client, address)
+            expect(page.get_by_text(words)).to_be_visible()
+
+
 def test_the_map_goes_back_in_the_sites_own_time_and_leads_to_a_route(page, filled):
     with opened(page, filled):
         expect(page.locator(".road.bad")).to_have_count(2)
@@ -86,7 +95,7 @@ def test_the_map_goes_back_in_the_sites_own_time_and_leads_to_a_route(page, fill
         expect(page.locator(".road.good")).to_have_count(4)
         expect(page.locator(".map-bar strong")).to_have_text("12:40")
         page.locator(".list a", has_text=f"{SCRIPT} → {FORMULA}").click()
-        expect(page.locator(".figure", has_text="Sample size")).to_contain_text("1")
+        expect(page.locator(".figure", has_text="Sample size").locator("dd").first).to_have_text("136")
         page.locator(".chart .target").first.hover()
         expect(page.locator(".tip").first).to_contain_text("85th percentile")
 
@@ -211,5 +220,7 @@ def test_a_token_opens_the_pages_and_names_the_searcher(browser, filled):
         served(filled, token) as client,
         browser.new_context(http_credentials={"username": "ann", "password": token}) as context,
     ):
-        visit(context.new_page(), client, ITEMS[-1])
+        (page := context.new_page()).goto(f"{client.base_url}/#/{ITEMS[-2]}")
+        page.get_by_role("link", name="Search for this vehicle").click()
+        expect(page.locator(".matches")).to_be_visible()
         assert client.get("/api/searches", auth=("", token)).json()["items"][0]["who"] == "ann at 127.0.0.1"

@@ -2,15 +2,19 @@
 
 import { ApiError } from "./api.js";
 import { el, fill, pageUrl } from "./dom.js";
+import { site } from "./site.js";
 
 /** A page is redrawn for at most this share of the time, so that open tabs can't slow the matcher. */
 const BUSY_SHARE = 0.1;
+const LEAST_PAUSE_MS = 1000;
 
 export class Page {
   #parts = [];
   #refreshing = false;
   #stale = false;
   closed = false;
+  failed = false;
+  hasShownFinal = false;
 
   constructor(address) {
     const [, name, query] = address.match(/^#?\/?([^?]*)\??(.*)$/);
@@ -45,6 +49,8 @@ export class Page {
   async live(draw) {
     const holder = el("div.contents");
     await this.follow(async () => {
+      // A live site changes all the time, and a chart that is being read can wait for the next change.
+      if (site.state === "live" && holder.querySelector(".chart:hover")) return;
       const content = await draw();
       const scrolled = [...holder.querySelectorAll(".scroll")].map((each) => [each.scrollLeft, each.scrollTop]);
       fill(holder, content);
@@ -57,11 +63,13 @@ export class Page {
     this.#stale = true;
     if (this.#refreshing) return;
     this.#refreshing = true;
-    while (this.#stale && !this.closed) {
+    while (this.#stale && !this.closed && !this.failed) {
       this.#stale = false;
       const began = performance.now();
       await Promise.all(this.#parts.map((update) => reporting(update)()));
-      await new Promise((resume) => setTimeout(resume, (performance.now() - began) / BUSY_SHARE));
+      await new Promise((resume) =>
+        setTimeout(resume, Math.max((performance.now() - began) / BUSY_SHARE, LEAST_PAUSE_MS)),
+      );
     }
     this.#refreshing = false;
   }

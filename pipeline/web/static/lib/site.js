@@ -2,6 +2,8 @@
 
 import { apiUrl, get } from "./api.js";
 
+const RETRY_MS = 5000;
+
 export const site = {};
 
 export async function loadSite() {
@@ -17,7 +19,11 @@ export function watchSite(onChange, onConnection) {
     if (document.hidden) return;
     events = new EventSource(apiUrl("events", { only: "site" }));
     events.onopen = () => onConnection(true);
-    events.onerror = () => onConnection(false);
+    events.onerror = () => {
+      onConnection(false);
+      // The browser tries again by itself, except after an error's status, as from a proxy.
+      if (events.readyState === EventSource.CLOSED) setTimeout(follow, RETRY_MS);
+    };
     events.addEventListener("site", (event) => {
       const fresh = JSON.parse(event.data);
       if (JSON.stringify(fresh) === JSON.stringify(site)) return;

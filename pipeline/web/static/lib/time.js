@@ -18,8 +18,15 @@ export const minute = (timeS) => format(timeS, { timeStyle: "short" });
 export const day = (timeS) => format(timeS, { weekday: "short", day: "numeric", month: "short", year: "numeric" });
 export const moment = (timeS) => `${day(timeS)}, ${clock(timeS)}`;
 
+/** The end of a day is 24:00. */
+export function endMinute(timeS) {
+  return minute(timeS).replace("00:00", "24:00");
+}
+
 export function span(fromS, untilS) {
-  return `${day(fromS)}, ${minute(fromS)} to ${day(fromS) === day(untilS - 1) ? "" : `${day(untilS)}, `}${minute(untilS)}`;
+  const [first, last, from, until] = [day(fromS), day(untilS - 1), minute(fromS), endMinute(untilS)];
+  if (first !== last) return `${first}, ${from} to ${last}, ${until}`;
+  return from === "00:00" && until === "24:00" ? first : `${first}, ${from} to ${until}`;
 }
 
 /** 2026-03-02T07:15:00, as date and time fields hold it. Swedish writes dates that way. */

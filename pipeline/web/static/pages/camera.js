@@ -69,7 +69,7 @@ function volumesChart(volumes, period, peak) {
   if (volumes.every((each) => each.vehicles == null)) {
     return empty(
       "No counts",
-      site.state === "provisional" ? "They come when the run has finished." : "The camera wasn't watched at this time.",
+      site.state === "provisional" ? "They come as the run goes on." : "The camera wasn't watched at this time.",
     );
   }
   const isPartial = (point) => point.coverage != null && point.coverage < WHOLE_COVERAGE;

@@ -6,7 +6,7 @@ import { count, counted, duration } from "../lib/format.js";
 import { reporting } from "../lib/page.js";
 import { periodAround, shownTime } from "../lib/period.js";
 import { site } from "../lib/site.js";
-import { minute, moment } from "../lib/time.js";
+import { endMinute, minute, moment } from "../lib/time.js";
 import { card, empty, figures, heading, note, routeName } from "../parts/blocks.js";
 import { TONE_WORDS, byUrgency, delay, loadNetwork, routeUrl, toneOfRoute } from "../parts/delay.js";
 import { preloadPictures, toneOfCamera } from "../parts/health.js";
@@ -68,11 +68,11 @@ function headlines(cameras, routes, volumes, period, audit) {
   const seen = volumes.filter((each) => each.vehicles != null);
   const precision = audit.link_precision;
   return figures(
-    ["Cameras", count(cameras.length), site.state === "live" ? `${count(watching)} watching now` : "from stored data"],
+    ["Cameras", count(cameras.length), site.state === "live" ? `${count(watching)} watching now` : "recorded"],
     [
-      "Vehicles counted",
+      "Sightings",
       count(seen.length ? seen.reduce((sum, each) => sum + each.vehicles, 0) : null),
-      seen.length ? `${minute(period.from_s)} to ${minute(period.until_s)}, all cameras` : "none yet",
+      seen.length ? `${minute(period.from_s)} to ${endMinute(period.until_s)}, all cameras` : "none yet",
     ],
     ["Routes learned", count(routes.length), `${count(routes.filter((route) => route.slow).length)} slow`],
     [

@@ -14,7 +14,17 @@ const LIKELY_NATS = 2;
 const SIGHTINGS_TO_PICK_FROM = 48;
 
 export default function searchPage(page) {
-  return page.parameters.sighting ? resultsPage(page.parameters.sighting) : startPage(page);
+  if (!page.parameters.sighting) return startPage(page);
+  // Any other page can open this address, and must not get a search into the log under the user's name.
+  return navigator.userActivation.hasBeenActive ? resultsPage(page.parameters.sighting) : confirmationPage(page);
+}
+
+function confirmationPage(page) {
+  const search = el("button.primary", { onclick: () => page.change({ asked: Date.now() }) }, "Search");
+  return [
+    heading("Search", "Every search is logged."),
+    card(`Search for the vehicle of the sighting ${page.parameters.sighting}?`, el("div", search)),
+  ];
 }
 
 async function startPage(page) {

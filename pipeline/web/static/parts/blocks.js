@@ -13,8 +13,8 @@ export function card(title, ...content) {
   return el("section.card", title && el("h2", title), content);
 }
 
-export function empty(title, advice) {
-  return el("div.empty", el("h2", title), el("p", advice));
+export function empty(title, advice, ...more) {
+  return el("div.empty", el("h2", title), el("p", advice), more);
 }
 
 export function note(...words) {

@@ -9,6 +9,8 @@ import { badge, routeName } from "./blocks.js";
 const DELAYED_SHARE = 0.3;
 const DELAYED_S = 10;
 const LEAST_VEHICLES = 3;
+/** Fewer may just have met a red light. */
+const LEAST_DELAYED_VEHICLES = 5;
 
 export const TONE_WORDS = { good: "As usual", warn: "Delayed", bad: "Slow", plain: "Too few vehicles" };
 export const CLOCKS_NOTE =
@@ -28,7 +30,8 @@ export async function loadNetwork(atS) {
 export function toneOfRoute(route) {
   if (route.slow) return "bad";
   if (route.delay_s == null || route.vehicles < LEAST_VEHICLES) return "plain";
-  return route.delay_s > DELAYED_S + DELAYED_SHARE * route.usual.median_s ? "warn" : "good";
+  if (route.delay_s <= DELAYED_S + DELAYED_SHARE * route.usual.median_s) return "good";
+  return route.vehicles < LEAST_DELAYED_VEHICLES ? "plain" : "warn";
 }
 
 /** The slow, then the delayed, then the rest. Within each, the busiest first. */

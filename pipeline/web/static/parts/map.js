@@ -14,6 +14,7 @@ const MOST_FITTED_PX = 320;
 const TIMES_FROM_PX = 80;
 const SMALL_SITE = 8;
 const MINOR_SHARE = 0.03;
+const LEAST_WIDTHS_PX = { warn: 3, bad: 5 };
 
 /** The result has `element`, and `show({cameras, routes, stops})`, which changes whichever are given. */
 export function networkMap({ wheelZooms = false } = {}) {
@@ -34,18 +35,19 @@ function drawing(view, { cameras, routes, stops, atS }) {
   const visited = new Set(stops.map((stop) => stop.sighting.camera));
   const pictured = !stops.length && cameras.some((camera) => camera.picture_s != null);
   const fitted = visited.size ? cameras.filter((camera) => visited.has(camera.name)) : cameras;
-  view.fit(fitted, 48, stops.length ? 96 : 48, MOST_FITTED_PX);
+  view.fit(fitted, stops.length ? 64 : 48, stops.length ? 110 : 48, MOST_FITTED_PX);
   if (pictured && view.scale > PICTURES_FROM_PX) view.fit(fitted, 0.42 * view.scale, 0.7 * view.scale, MOST_FITTED_PX);
   const places = new Map(cameras.map((camera) => [camera.name, view.onScreen(camera)]));
   const inView = cameras.filter((camera) => view.shows(places.get(camera.name), 200));
   const labels = new Labels();
-  const pins = stops.map((stop, place) => pin(stop.sighting, place, places.get(stop.sighting.camera)));
   const first = (camera) => visited.has(camera.name) || ["bad", "warn"].includes(toneOfCamera(camera));
   const nodes = inView
     .toSorted((one, other) => first(other) - first(one))
     .map((camera) => {
       const at = places.get(camera.name);
-      const named = (first(camera) || view.scale > NAMES_FROM_PX) && labels.claim(at.x, at.y + 20, camera.name);
+      const named =
+        (first(camera) || view.scale > (stops.length ? TIMES_FROM_PX : NAMES_FROM_PX)) &&
+        labels.claim(at.x, at.y + 20, camera.name);
       return node(camera, at, view.scale, named, pictured && view.scale > PICTURES_FROM_PX);
     });
   return [
@@ -57,7 +59,7 @@ function drawing(view, { cameras, routes, stops, atS }) {
       ),
     ),
     nodes,
-    pins,
+    pins(stops, places, view.scale),
   ];
 }
 
@@ -81,7 +83,8 @@ function roads(routes, places, view, labels, atS) {
     .toSorted(byUrgency);
   const road = (route) => {
     const bend = bowed(places.get(route.source), places.get(route.target));
-    const width = Math.min(Math.max(view.scale / 90, 0.55), 1.4) * (1.5 + 4 * Math.sqrt(route.traffic / busiest));
+    const byTraffic = Math.min(Math.max(view.scale / 90, 0.55), 1.4) * (1.5 + 4 * Math.sqrt(route.traffic / busiest));
+    const width = Math.max(byTraffic, LEAST_WIDTHS_PX[toneOfRoute(route)] ?? 0);
     const words = duration(route.median_s);
     const timed = route.median_s != null && view.scale > (route.slow ? NAMES_FROM_PX : TIMES_FROM_PX);
     const beside = bend.beside(width + 8, 3.3 * words.length);
@@ -132,7 +135,7 @@ function node(camera, at, scale, named, withPicture) {
     },
     svg("title", [camera.name, camera.state].filter(Boolean).join(": ")),
     withPicture && camera.picture_s != null && framed(pictureUrl(camera), box),
-    svg("circle", { r: Math.min(Math.max(scale / 12, 4), 8) }),
+    svg("circle", { r: Math.min(Math.max(scale / 12, 3.5), 8) }),
     named &&
       svg(
         "text",
@@ -160,14 +163,30 @@ function trail({ link }, [from, to]) {
   );
 }
 
-function pin(sighting, place, at) {
-  if (!at) return null;
+/** The journey's two ends come first, and then each stop that there is room for. */
+function pins(stops, places, scale) {
+  const size = Math.min(Math.max(scale / 90, 0.65), 1.25);
+  const numbered = stops.map(({ sighting }, place) => ({
+    sighting,
+    number: place + 1,
+    at: places.get(sighting.camera),
+  }));
+  const kept = [];
+  for (const each of [numbered[0], numbered.at(-1), ...numbered].filter((each) => each?.at)) {
+    const roomPx = each.sighting.thumbnail ? 76 * size : 20;
+    if (kept.every(({ at }) => Math.max(Math.abs(at.x - each.at.x), Math.abs(at.y - each.at.y)) > roomPx))
+      kept.push(each);
+  }
+  return kept.map((each) => pin(each, each.sighting.thumbnail ? size : 1));
+}
+
+function pin({ sighting, number, at }, size) {
   const corner = sighting.thumbnail ? { cx: -32, cy: -66 } : { cx: 0, cy: 0 };
   return svg(
     "g.pin",
-    { transform: `translate(${at.x} ${at.y})` },
+    { transform: `translate(${at.x} ${at.y}) scale(${size})` },
     sighting.thumbnail && framed(thumbnailUrl(sighting), { x: -32, y: -66, width: 64, height: 48 }),
     svg("circle", { ...corner, r: 10 }),
-    svg("text", { x: corner.cx, y: corner.cy }, place + 1),
+    svg("text", { x: corner.cx, y: corner.cy }, number),
   );
 }

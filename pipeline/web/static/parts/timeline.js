@@ -3,7 +3,7 @@
 import { el, fill } from "../lib/dom.js";
 import { periodAround, shownTime } from "../lib/period.js";
 import { site } from "../lib/site.js";
-import { fromLocalText, localText, minute } from "../lib/time.js";
+import { fromLocalText, localText, endMinute } from "../lib/time.js";
 import { dayField } from "./fields.js";
 
 /** It keeps the moment in the page's `at`. The result has `element`, and `update()` for when the site has changed. */
@@ -32,7 +32,7 @@ export function timeline(page, onChange) {
     const step = period.from_s < site.minutes_from_s ? period.interval_s : 60;
     Object.assign(slider, { min: period.from_s + step, max: period.until_s, step, disabled: site.last_s == null });
     slider.value = isLatest ? period.until_s : atS;
-    fill(reading, minute(isLatest && site.state !== "live" ? Math.ceil(atS / 60) * 60 : atS));
+    fill(reading, endMinute(isLatest && site.state !== "live" ? Math.ceil(atS / 60) * 60 : atS));
     fill(latest, site.state === "live" ? "Live" : "Latest").ariaPressed = isLatest;
     const shownDays = [atS - 1, site.first_s ?? 0, site.last_s ?? 0].map((each) => localText(each).slice(0, 10)).join();
     if (shownDays !== drawnDays)

@@ -21,6 +21,7 @@ from pipeline.runs.matching import match_in_two_passes
 from pipeline.simulator.city import City, drive
 from pipeline.simulator.sensing import EPOCH_S, Sensing, sense
 from pipeline.site.markings import Markings
+from pipeline.site.services import Retention
 from pipeline.store import log, schema
 from pipeline.store.cameras import place_camera
 from pipeline.store.folder import writing
@@ -92,6 +93,7 @@ def build(folder: Path) -> None:
     tile, first = Tile(), (DAYS - SINGLE_DAYS) * TILES_A_DAY
     with writing(folder) as store:
         set_setting(store, "timezone", "Europe/London")
+        set_setting(store, "retention", Retention().model_dump())
         set_markings(store, dict.fromkeys(tile.cameras[::10], JUNCTION))
         set_zones(store, {f"zone {number}": tile.cameras[number:100:10] for number in range(10)})
         for number, camera in enumerate(tile.cameras):

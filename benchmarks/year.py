@@ -112,7 +112,7 @@ def time_answers(folder: Path) -> None:
 
 def time_exports(folder: Path) -> None:
     """The memory of a short one and a long one should be the same."""
-    for what, spans_h in (("counts", (24, 168)), ("travel-times", (6, 48)), ("journeys", (24, 96))):
+    for what, spans_h in (("counts", (24, 168)), ("travel-times", (24, 48)), ("journeys", (24, 96))):
         for hours in spans_h:
             span = [datetime.fromtimestamp(at_s, UTC).isoformat() for at_s in (END_S - hours * 3600, END_S)]
             to = folder / ".export"

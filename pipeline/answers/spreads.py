@@ -12,6 +12,8 @@ from topology.arrays import Indices, taken
 from topology.clocks import MIN_VERIFIED_LINKS, median_shares, verified_s
 
 SHARES = np.array([0.5, 0.85, 0.95])
+LEAST_VERIFIED_S = 5.0
+"""A step of the histogram is more than a tenth of any shorter time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +41,7 @@ class Spread:
         shares = median_shares(self.vehicles, 1 if in_one_picture else clocks.sure_share(source, target))
         bracket_s = quantiles_s(*self.histogram, np.zeros(1, np.intp), shares)[0]
         true_s = verified_s(network, source, target, self.vehicles, bracket_s)
-        return None if true_s is None else self.median_s - true_s
+        return None if true_s is None or true_s < LEAST_VERIFIED_S else self.median_s - true_s
 
 
 def spreads(tally: Tally) -> list[Spread]:

@@ -15,6 +15,7 @@ from pipeline.site.markings import Markings
 
 WIDTH, HEIGHT, MOUTH_PX, ARM_PX, WIDEST_PX = 520.0, 460.0, 100.0, 178.0, 15.0
 CENTRE = complex(WIDTH, HEIGHT) / 2
+IN, OUT = 1, -1
 COMPASS = {"east": 1, "south": 1j, "west": -1, "north": -1j}
 
 
@@ -30,13 +31,13 @@ def diagram(drawn: Markings, vehicles: Counter[tuple[str, str]], label: str) -> 
     svg.shape(drawing, "circle", "middle", cx=CENTRE.real, cy=CENTRE.imag, r=half_px)
 
     def lane(arm: str, other: str, side: int) -> complex:
-        """Lanes lie in the order of their turns, so that those of one arm don't cross."""
-        others = [each for move in moves for each in [move[side == 1]] if move[side != 1] == arm]
-        others.sort(key=lambda each: side * cmath.phase(ways[each] / ways[arm] * -cmath.rect(1, 0.01 * side)))
-        return ways[arm] * -1j * side * half_px * (0.08 + 0.88 * (1 - (others.index(other) + 0.5) / len(others)))
+        """Its offset from the arm's middle. The sharpest turn towards its own side has the kerb, so none cross."""
+        others = [end if side == IN else start for start, end in moves if arm == (start if side == IN else end)]
+        others.sort(key=lambda each: (-side * cmath.phase(ways[each] / ways[arm]) - 0.01) % math.tau, reverse=True)
+        return ways[arm] * -1j * side * half_px * (0.08 + 0.88 * (others.index(other) + 0.5) / len(others))
 
     for start, end in sorted(moves, key=lambda move: -vehicles[move]):
-        ends = (ways[start], lane(start, end, 1)), (ways[end], lane(end, start, -1))
+        ends = (ways[start], lane(start, end, IN)), (ways[end], lane(end, start, OUT))
         count = vehicles[start, end]
         _arrow(
             drawing,
@@ -48,7 +49,7 @@ def diagram(drawn: Markings, vehicles: Counter[tuple[str, str]], label: str) -> 
     for name, way in ways.items():
         at = CENTRE + way * (ARM_PX + (12 if abs(way.real) > 0.7 else 24))
         anchor = "middle" if abs(way.real) <= 0.7 else "start" if way.real > 0 else "end"
-        came, went = (sum(count for move, count in vehicles.items() if move[side] == name) for side in (0, 1))
+        came, went = (sum(vehicles[move] for move in moves if move[side] == name) for side in (0, 1))
         lines = [f"in {came:,}", f"out {went:,}"] if anchor != "middle" else [f"in {came:,} · out {went:,}"]
         svg.text(
             drawing,

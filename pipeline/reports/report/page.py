@@ -55,7 +55,7 @@ def report(store: Connection, question: Question, title: str) -> str:
         provisional=is_unfinished(store),
         version=version("crosscam"),
         interval=CHART_INTERVALS[scope.charted.interval_s or QUARTER_S],
-        hour=lambda peak: _period(peak.from_s, peak.until_s, zone, dated=by_day),
+        hour=lambda peak: _period(peak.from_s, peak.until_s, zone, "{0.day} {0:%b}, " * by_day),
         peak_days=round((scope.axis.until_s - scope.peaks_from_s) / DAY_S) * (scope.peaks_from_s > scope.axis.from_s),
         audit=audit(store),
         cameras=rows,
@@ -92,7 +92,7 @@ def _scope(store: Connection, question: Question) -> sections.Scope:
     return sections.Scope(store, books.question, charted, Axis(from_s, until_s, books.zone), peaks_from_s)
 
 
-def _period(from_s: float, until_s: float, zone: ZoneInfo, *, dated: bool = True) -> str:
+def _period(from_s: float, until_s: float, zone: ZoneInfo, day: str = "{0:%a} {0.day} {0:%b %Y}, ") -> str:
     first, last = (datetime.fromtimestamp(at_s, zone) for at_s in (from_s, until_s))
-    days = [f"{at:%a} {at.day} {at:%b %Y}, " * dated for at in (first, last)]
+    days = [day.format(at) for at in (first, last)]
     return f"{days[0]}{first:%H:%M} to {days[1] * (days[0] != days[1])}{last:%H:%M}"

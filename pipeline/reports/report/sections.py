@@ -19,11 +19,11 @@ from pipeline.answers.turns import turns
 from pipeline.answers.volumes import PeakHour, Volume, peak_hours, volumes
 from pipeline.reports import drawing
 from pipeline.reports.geojson import locations
-from pipeline.reports.report.charts import COLOURS, Axis, Point, chart
+from pipeline.reports.report.charts import Axis, Point, chart
 from pipeline.reports.report.junctions import diagram
 from pipeline.site.markings import UNASSIGNED
 
-MOST_CHARTS, MOST_ROUTE_CHARTS, MOST_ROWS, MOST_PLACES = 24, 8, 40, 14
+MOST_CHARTS, MOST_WAYS, MOST_ROUTE_CHARTS, MOST_ROWS, MOST_PLACES = 24, 4, 8, 40, 14
 LEAST_CHARTED_SHARE, LEAST_CHARTED_VEHICLES = 0.5, 3
 """An interval with less coverage, or with fewer timed vehicles, is a gap in its chart."""
 MAP_PX = 950
@@ -100,7 +100,9 @@ def count_charts(scope: Scope, rows: list[CameraRow]) -> list[Figure]:
                 per_hour = count.vehicles * 3600 / (count.until_s - count.from_s) / watched
                 series[_way(count)].append(Point(count.from_s, count.until_s, per_hour))
         busiest = sorted((way for way in series if way in row.ways), key=lambda way: -row.ways[way].total())
-        shown = sorted(way for way in busiest[:COLOURS] if row.ways[way].total() > 0.02 * row.ways[busiest[0]].total())
+        shown = sorted(
+            way for way in busiest[:MOST_WAYS] if row.ways[way].total() > 0.02 * row.ways[busiest[0]].total()
+        )
         if shown:
             drawn = chart([series[way] for way in shown], scope.axis, f"Vehicles an hour at {camera}")
             figures.append(Figure(camera, drawn, shown))

@@ -14,7 +14,7 @@ from pipeline.answers.spreads import spreads
 from pipeline.answers.verifying import ClockHistory
 from topology.arrays import Indices, Mask
 
-TARGETS_AT_ONCE = 25
+TARGETS_AT_ONCE = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,14 +63,21 @@ def travel_times(
     sources, targets = (_places(books, name) & (is_line | (not lines_only)) for name in (source, target))
     only_source = int(sources.argmax()) if source else None
     arrivals = sorted(set(cameras[targets].tolist()), key=books.ledger.name)
-    groups = [arrivals[first : first + TARGETS_AT_ONCE] for first in range(0, len(arrivals), TARGETS_AT_ONCE)]
     for edges in books.windows(len(arrivals)):
-        for group in groups:
+        for group in _groups(arrivals):
             tally = Tally.joined([books.read(kind, edges, group, only_source) for kind in kinds])
             wanted = sources[tally.sources] & targets[tally.targets]
             if not (source and target):
                 wanted &= is_line[tally.sources] == is_line[tally.targets]
             yield from _rows(books, cameras, edges, tally.where(wanted))
+
+
+def _groups(targets: list[int]) -> Iterator[list[int]]:
+    """They start small, so that the first rows come soon."""
+    size = 1
+    while targets:
+        yield targets[:size]
+        targets, size = targets[size:], min(2 * size, TARGETS_AT_ONCE)
 
 
 def _rows(books: Books, cameras: Indices, edges: Indices, tally: Tally) -> Iterator[TravelTime]:

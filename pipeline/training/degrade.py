@@ -6,6 +6,9 @@ import numpy as np
 from workers.boxes import Image
 from workers.engines.resizing import resized
 
+FADED_SHARE = 0.25
+"""Of the pictures that either network learns from."""
+
 
 def relight(picture: Image, rng: np.random.Generator, strength: float) -> Image:
     """Another exposure, contrast, saturation and white balance."""

@@ -16,7 +16,7 @@ from workers.engines.cells import CELL_PX, UNIT_PX
 from workers.networks.detector import Detector
 
 BATCH = 80 if ON_GPU else 16
-LEARNING_RATE = 2e-3
+LEARNING_RATE, FINE_TUNING_RATE = 2e-3, 8e-4
 SETTLED_SHARE = 0.4
 """A batch's own statistics hide how strongly rare things, such as motorcycles, excite the backbone."""
 CELLS_PER_VEHICLE = 9
@@ -24,9 +24,10 @@ AS_GOOD_SHARE = 0.7
 """A large vehicle has many cells that fit nearly as well as its best. Calling those wrong would dilute its score."""
 
 
-def train_detector(network: Detector, scenes: Scenes, plan: Plan) -> None:
+def train_detector(network: Detector, scenes: Scenes, plan: Plan, *, is_trained: bool) -> None:
     rewired = [] if ON_GPU else _avoid_slow_gradients(network)
-    fit(network, partial(_batch, scenes), detection_losses, plan, LEARNING_RATE, SETTLED_SHARE)
+    rate = FINE_TUNING_RATE if is_trained else LEARNING_RATE
+    fit(network, partial(_batch, scenes), detection_losses, plan, rate, SETTLED_SHARE)
     for layer in rewired:
         del layer.forward
 

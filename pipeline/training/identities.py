@@ -13,7 +13,7 @@ from pipeline.pictures import PICTURE_SUFFIXES, files_under, read_picture
 from pipeline.simulator.portrait import portray
 from pipeline.simulator.vehicles import Vehicle, population
 from pipeline.simulator.viewpoint import Light
-from pipeline.training.degrade import degrade, fade, relight
+from pipeline.training.degrade import FADED_SHARE, degrade, fade, relight
 from pipeline.training.scenes import FIRST_TOWN_SEED
 from topology.arrays import Floats
 from topology.sighting import POSES
@@ -24,7 +24,6 @@ from workers.errors import InputError
 
 POPULATIONS, POPULATION_SIZE = 80, 50
 PORTRAIT_PX = 112
-FADED_SHARE = 0.25
 MIRRORED_POSES = [0, 1, 3, 2]
 MIRRORED_KEYPOINTS = [2, 3, 0, 1, 5, 4, 7, 6, 8, 9, 11, 10, 13, 12, 15, 14, 17, 16, 18, 19]
 

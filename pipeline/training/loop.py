@@ -19,6 +19,7 @@ WARM_UP_STEPS = 100
 PRETRAINED_PARTS = ("stem", "trunk", "down8", "down16", "down32")
 PRETRAINED_SHARE = 0.5
 """Of the learning rate."""
+WIDE_INPUTS = 2048
 REPORTS = 10
 """A run prints its losses at least so many times."""
 
@@ -67,7 +68,7 @@ def fit(
     """Our own regime. On a CPU the stem stays as it was pretrained, which nearly doubles the speed."""
     groups: dict[float, list[Tensor]] = {PRETRAINED_SHARE: [], 1.0: []}
     for name, parameter in network.named_parameters():
-        groups[PRETRAINED_SHARE if name.startswith(PRETRAINED_PARTS) else 1.0].append(parameter)
+        groups.setdefault(_share_of_rate(name, parameter), []).append(parameter)
     shares = [{"params": parameters, "share": share} for share, parameters in groups.items()]
     optimiser = torch.optim.AdamW(shares, weight_decay=0.03, fused=True)
 
@@ -89,7 +90,7 @@ def follow_regime(
     """`losses_for` takes the network's output for a batch's first array, and then the others, as tensors."""
     torch.set_num_threads(1 if ON_GPU else plan.cores)
     steps, checkpoint, optimiser = plan.steps, plan.checkpoint, regime.optimiser
-    network.requires_grad_().to(DEVICE).to(memory_format=torch.channels_last)
+    network.to(DEVICE).to(memory_format=torch.channels_last)
     frozen = nn.ModuleList(regime.frozen).requires_grad_(requires_grad=False)
     done = 0
     if checkpoint.exists():
@@ -133,6 +134,13 @@ def follow_regime(
                 )
                 unfinished.replace(checkpoint)
     network.cpu().eval()
+
+
+def _share_of_rate(name: str, parameter: Tensor) -> float:
+    """Adam moves every weight equally far, so a linear layer with very many inputs would swing too much."""
+    if name.startswith(PRETRAINED_PARTS):
+        return PRETRAINED_SHARE
+    return min(1.0, WIDE_INPUTS / parameter.shape[1]) if parameter.ndim == 2 else 1.0
 
 
 def _draw(batch_for: Callable[[np.random.Generator], Batch], step: Any) -> list[Tensor]:

@@ -68,6 +68,7 @@ def train_as_published(network: PaperKpev, identities: Identities, plan: Plan) -
     }
     for name, (stage, losses_for, regime) in stages.items():
         own_plan = replace(plan, checkpoint=plan.checkpoint.with_stem(f"{plan.checkpoint.stem}-{name}"))
+        stage.requires_grad_()
         follow_regime(stage, partial(draw_batch, identities), partial(_with_truth, losses_for), own_plan, regime)
 
 

@@ -52,7 +52,8 @@ def make_detector(work: Path, steps: int, towns: int, start_from: Path | None, c
     network = Detector(pretrained=start_from is None)
     if start_from:
         load_weights(network, start_from / DETECTOR_FILE)
-    train_detector(network, Scenes(real, film_towns(towns, cores)), Plan(steps, work / "detector.pt", cores))
+    scenes, plan = Scenes(real, film_towns(towns, cores)), Plan(steps, work / "detector.pt", cores)
+    train_detector(network, scenes, plan, is_trained=start_from is not None)
     return _publish(network, work / "weights" / DETECTOR_FILE)
 
 

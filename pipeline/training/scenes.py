@@ -11,14 +11,14 @@ from pipeline.simulator.portrait import portray
 from pipeline.simulator.streets import Streets
 from pipeline.simulator.vehicles import population
 from pipeline.simulator.viewpoint import Light, Viewpoint
-from pipeline.training.degrade import degrade, relight
+from pipeline.training.degrade import FADED_SHARE, degrade, fade, relight
 from pipeline.training.labels import DOUBTFUL_SCORE, SURE_SCORE
 from workers.boxes import CLASSES, Detections, Image, areas, centres, intersections, sizes
 from workers.engines.cells import input_scale
 from workers.engines.resizing import resized
 
 WINDOW_PX = 256
-SIMULATED_SHARE, PASTED_SHARE = 0.17, 0.12
+SIMULATED_SHARE, PASTED_SHARE = 0.2, 0.18
 SMALLEST_PX = 5
 VIEWS_PER_TOWN, FRAMES_PER_VIEW = 14, 5
 FIRST_TOWN_SEED = 1000
@@ -47,9 +47,11 @@ class Scenes:
         else:
             scene = _window(self._real[rng.choice(len(self._real), p=self._real_shares)], rng)
         if source > 1 - PASTED_SHARE:
-            for _ in range(rng.integers(1, 4)):
+            for _ in range(rng.integers(2, 7)):
                 scene = self._paste(scene, rng)
         picture = relight(scene.picture, rng, 1.0)
+        if rng.random() < FADED_SHARE:
+            picture = fade(picture, rng)
         if rng.random() < 0.3:
             picture = np.ascontiguousarray(picture[..., rng.permutation(3) if rng.random() < 0.7 else [1, 1, 1]])
         if rng.random() < 0.5:
@@ -57,13 +59,14 @@ class Scenes:
         return Scene(picture, scene.vehicles)
 
     def _paste(self, scene: Scene, rng: np.random.Generator) -> Scene:
-        """Add a vehicle, often from above, which is a view that the teacher doesn't know."""
-        size = int(np.exp(rng.uniform(np.log(28), np.log(WINDOW_PX))))
+        """Add a vehicle, often small or from above, as the teacher misses those."""
+        size = int(np.exp(rng.uniform(np.log(22), np.log(70 if rng.random() < 0.6 else WINDOW_PX))))
+        elevation_rad = rng.uniform(0.1, 0.5) if rng.random() < 0.45 else rng.uniform(0.5, 1.55)
         left, top = rng.integers(0, WINDOW_PX - size + 1, 2)
         patch = scene.picture[top : top + size, left : left + size]
         vehicle = self._vehicles[rng.integers(len(self._vehicles))]
         portrait = portray(
-            vehicle, patch, rng.uniform(0, 2 * np.pi), rng.uniform(0.3, 1.55), rng.uniform(10, 40), Light.random(rng)
+            vehicle, patch, rng.uniform(0, 2 * np.pi), elevation_rad, rng.uniform(10, 40), Light.random(rng)
         )
         box, known = portrait.box[None] + [left, top, left, top], scene.vehicles
         if (intersections(box, known.boxes) > 0.3 * areas(known.boxes)).any():

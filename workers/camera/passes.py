@@ -14,7 +14,7 @@ from workers.camera.tracker import Track
 from workers.camera.trail import boxes_at, simplified
 from workers.engines.engine import Descriptions, Engine
 
-MIN_AREA, MIN_CUT_AREA = 0.035**2, 0.08**2
+MIN_AREA, MIN_CUT_AREA = 0.035**2, 0.05**2
 """The share of the frame, or of a close-up, that a vehicle must fill while it moves, if it is whole and if the border
 cuts it. Smaller ones come and go, and would count twice."""
 MIN_TRAVEL = 0.8

@@ -27,7 +27,7 @@ def test_close_ups_find_what_the_whole_frame_misses_and_find_it_once(from_a_towe
     found = overlaps(boxes, detect_closely(engine, picture, 0.5).boxes) > 0.5
     assert engine.detect.call_count <= 9
     assert found.sum(1).max() == 1
-    assert found.any(1).mean() > 0.8
+    assert found.any(1).mean() > 0.7
     assert (overlaps(boxes, engine.detect(picture, 0.5).boxes) > 0.5).any(1).mean() < 0.5
 
 

@@ -79,12 +79,8 @@ def facts(site: Site) -> Facts:
         zone, matched = time_zone(store), get_setting(store, "matched")
     site.layout.renew()
     layout, routes_now = site.layout.last, tuple(site.routes_now.fresh())
-    shown = (
-        routes_now,
-        tuple(camera.picture_s for camera in cameras),
-        layout and frozenset(layout.traffic.items()),
-        layout and len(layout.places),
-    )
+    mapped = layout and (len(layout.places), *layout.traffic.values())
+    shown = (routes_now, mapped, *(camera.picture_s for camera in cameras))
     live, now_s = is_live(cameras), time.time() // CLOCK_STEP_S * CLOCK_STEP_S
     return Facts(
         name=site.store.folder.resolve().name if site.store.folder else site.store.name,

@@ -55,21 +55,23 @@ async function contentOf(visit) {
 
 function drawFrame() {
   if (!site.name) return;
-  for (const link of nav.children)
+  for (const link of nav.children) {
     link.ariaCurrent = SECTIONS[link.dataset.section].includes(page.name) ? "page" : null;
+  }
   fill(alerts, site.alerts).hidden = !site.alerts;
-  const states = { live: ["good", "Live"], provisional: ["warn", "Provisional"], final: ["plain", "Up to date"] };
-  const [tone, words] = !connected
-    ? ["bad", "Not connected"]
-    : site.recounting
-      ? ["warn", "Counting again"]
-      : states[site.state];
+  const [tone, words] = status();
   fill(
     document.querySelector("aside footer"),
     el("p.state", el("span.dot", { class: tone }), words),
     el("p", { title: site.name }, site.name),
     el("p", `Times in ${site.timezone}`),
   );
+}
+
+function status() {
+  if (!connected) return ["bad", "Not connected"];
+  if (site.recounting) return ["warn", "Counting again"];
+  return { live: ["good", "Live"], provisional: ["warn", "Provisional"], final: ["plain", "Up to date"] }[site.state];
 }
 
 for (const [title, [name]] of Object.entries(SECTIONS)) {

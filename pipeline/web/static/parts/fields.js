@@ -10,17 +10,14 @@ export function field(label, input) {
 }
 
 /** Each option is a value, or [value, words]. */
-export function choice(label, options, chosen, onChange) {
+export function select(label, options, chosen, onChange) {
   const option = ([value, words = value]) => el("option", { value, selected: `${value}` === `${chosen ?? ""}` }, words);
-  const onchange = (event) => onChange(event.target.value || null);
-  return field(
-    label,
-    el(
-      "select",
-      { onchange, "aria-label": label },
-      options.map((each) => option([each].flat())),
-    ),
-  );
+  const entries = options.map((each) => option([each].flat()));
+  return el("select", { "aria-label": label, onchange: (event) => onChange(event.target.value || null) }, entries);
+}
+
+export function choice(label, options, chosen, onChange) {
+  return field(label, select(label, options, chosen, onChange));
 }
 
 export function cameraChoice(chosen, onChange) {

@@ -3,7 +3,7 @@
 import { el, fill } from "../lib/dom.js";
 import { periodAround, shownTime } from "../lib/period.js";
 import { site } from "../lib/site.js";
-import { fromLocalText, localText, endMinute } from "../lib/time.js";
+import { endMinute, fromLocalText, localText } from "../lib/time.js";
 import { dayField } from "./fields.js";
 
 /** It keeps the moment in the page's `at`. The result has `element`, and `update()` for when the site has changed. */
@@ -19,7 +19,8 @@ export function timeline(page, onChange) {
     // A drag asks for many moments. Only the last of those that come during a request is fetched.
     waiting = true;
     if (busy) return;
-    for (busy = true; waiting;) {
+    busy = true;
+    while (waiting) {
       waiting = false;
       await onChange();
     }
@@ -35,16 +36,14 @@ export function timeline(page, onChange) {
     fill(reading, endMinute(isLatest && site.state !== "live" ? Math.ceil(atS / 60) * 60 : atS));
     fill(latest, site.state === "live" ? "Live" : "Latest").ariaPressed = isLatest;
     const shownDays = [atS - 1, site.first_s ?? 0, site.last_s ?? 0].map((each) => localText(each).slice(0, 10)).join();
-    if (shownDays !== drawnDays)
-      fill(
-        days,
-        dayField(atS - 1, (withinS) => choose(sameTimeOn(withinS))),
-      );
+    if (shownDays !== drawnDays) fill(days, dayField(atS - 1, chooseDay));
     drawnDays = shownDays;
   }
 
-  function sameTimeOn(withinS) {
-    return fromLocalText(`${localText(withinS).slice(0, 10)}${localText(shownTime(page) - 1).slice(10)}`) + 1;
+  /** At the same time of day. A moment belongs to the day of the second before it, so that 24:00 ends a day. */
+  function chooseDay(withinS) {
+    const [date, time] = [localText(withinS).slice(0, 10), localText(shownTime(page) - 1).slice(10)];
+    choose(fromLocalText(`${date}${time}`) + 1);
   }
 
   update();

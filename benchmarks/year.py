@@ -8,6 +8,7 @@ import multiprocessing
 import time
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from multiprocessing.synchronize import Event
 from pathlib import Path
 from statistics import median
 
@@ -36,7 +37,7 @@ END_S = FIRST_S + DAYS * DAY_S
 REPEATS, WRITTEN_A_SECOND = 5, 200
 
 
-def keep_writing(folder: Path) -> None:
+def keep_writing(folder: Path, under_way: Event) -> None:
     """The last six hours of the year again, a batch a second, after all that is stored."""
     run = open_store(folder)
     with run.reading() as store:
@@ -64,6 +65,7 @@ def keep_writing(folder: Path) -> None:
                 f"update_totals, for {WRITTEN_A_SECOND} sightings and their links: {median(took_s) * 1000:.0f} ms",
                 flush=True,
             )
+        under_way.set()
         time.sleep(1)
 
 
@@ -147,5 +149,8 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=["disk", "answers", "exports"])
     arguments = parser.parse_args()
     if arguments.part != "disk":
-        multiprocessing.Process(target=keep_writing, args=[arguments.folder], daemon=True).start()
+        under_way = multiprocessing.Event()
+        multiprocessing.Process(target=keep_writing, args=[arguments.folder, under_way], daemon=True).start()
+        if not under_way.wait(300):
+            raise SystemExit("The writer didn't start.")
     {"disk": print_disk, "answers": time_answers, "exports": time_exports}[arguments.part](arguments.folder)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 from sqlalchemy import Connection
 
 from pipeline.answers.books import Books, share
@@ -79,17 +79,21 @@ class _Places:
     def sums(self, tally: Tally, intervals: int) -> Floats:
         return np.bincount(self.rows(tally), tally.counts, intervals * len(self.names)).astype(float)
 
-    def table(self, tally: Tally, intervals: int) -> coo_array:
-        tally, size = tally.where(self.numbers[tally.targets] != NO_PLACE), len(self.names)
-        return coo_array((tally.counts, (self.rows(tally), self.numbers[tally.targets])), (intervals * size, size))
+    def table(self, tally: Tally, intervals: int) -> csr_array:
+        """Rows x destinations."""
+        size = len(self.names)
+        # Journeys that end nowhere go in a spare column, which is quicker than leaving them out.
+        columns = np.where(self.numbers == NO_PLACE, size, self.numbers)[tally.targets]
+        by_column = coo_array((tally.counts, (self.rows(tally), columns)), (intervals * size, size + 1)).tocsc()
+        return by_column[:, :size].tocsr()
 
 
 def _flows(books: Books, places: _Places, edges: Indices) -> Iterator[Flow]:
     intervals, trips = len(edges) - 1, books.read(Kind.TRIPS, edges)
-    rows, destinations = (table := places.table(trips, intervals).tocsr()).nonzero()
+    rows, destinations = (table := places.table(trips, intervals)).nonzero()
     if not len(rows):
         return
-    mends = places.table(books.read(Kind.MENDS, edges), intervals).tocsr()[rows, destinations]
+    mends = places.table(books.read(Kind.MENDS, edges), intervals)[rows, destinations]
     vehicles, (times, origins) = table[rows, destinations], np.divmod(rows, len(places.names))
     corrected = (vehicles + broken_share(books.ledger) * mends).clip(0).round(1)
     alone = places.sums(trips.where(trips.targets == 0), intervals)

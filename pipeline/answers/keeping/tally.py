@@ -60,6 +60,8 @@ class Tally:
 
     @classmethod
     def joined(cls, tallies: Sequence["Tally"]) -> "Tally":
+        if len(tallies) == 1:
+            return tallies[0]
         columns = [(each.cameras, each.times, each.keys, each.counts) for each in tallies or [NOTHING]]
         return cls(*map(np.concatenate, zip(*columns, strict=True)))
 

@@ -13,6 +13,7 @@ from pipeline.answers.keeping.passes import is_ignored
 from pipeline.answers.markings import BLANK, ignored_areas, stored_markings
 from pipeline.answers.question import Question
 from pipeline.answers.travel_times import travel_times
+from pipeline.site.markings import Markings
 from pipeline.store.log import decode_sighting, last_position
 from pipeline.store.pages import first_position
 from pipeline.store.rows import put_row
@@ -85,7 +86,8 @@ def next_unlinked(store: Connection) -> UnlinkedItem | None:
 
 def next_count(store: Connection) -> CountItem | None:
     """None on a run that has no recordings, or no whole minute of them left."""
-    done = stored_judgements(store, Task.COUNT)
+    markings = stored_markings(store)
+    done = {name for name, each in stored_judgements(store, Task.COUNT).items() if still_drawn(markings, each)}
     watched = [(each.stretch.camera, each.stretch.start_s, each.done_s, each) for each in stored_stretches(store)]
     minutes = [
         (camera, minute * COUNTED_S)
@@ -95,7 +97,7 @@ def next_count(store: Connection) -> CountItem | None:
             int((start_s + (each.stretch.duration_s if each.finished else done_s)) // COUNTED_S),
         )
     ]
-    rng, markings = _random(Task.COUNT, len(done)), stored_markings(store)
+    rng = _random(Task.COUNT, len(done))
     for camera, from_s in (minutes[place] for place in rng.permutation(len(minutes))):
         if _minute_name(camera, from_s) not in done:
             lines = list(markings.get(camera, BLANK).lines) or [""]
@@ -132,6 +134,12 @@ def judge_count(store: Connection, item: CountItem, vehicles: int | None) -> Non
 def stored_judgements(store: Connection, task: Task) -> dict[str, dict[str, Any]]:
     query = select(judgements.c.subject, judgements.c.judgement).where(judgements.c.kind == task.value)
     return dict(store.execute(query).all())
+
+
+def still_drawn(markings: dict[str, Markings], count: dict[str, Any]) -> bool:
+    """Whether the line of a judged count is where it was."""
+    line = markings.get(count["camera"], BLANK).lines.get(count["line"])
+    return count["points"] == (line and [list(point) for point in line.points])
 
 
 def _save(store: Connection, task: Task, subject: str, **judgement: object) -> None:
@@ -172,9 +180,11 @@ def _candidates(store: Connection, sighting: Sighting) -> list[str]:
     around = Question(max(sighting.end - 3600, 0), sighting.end + 3600, None)
     rivals, looks = [], []
     for route in travel_times(store, around, target=sighting.camera, direct=True):
+        # Only wrong clocks make a usual time negative.
+        least_s = route.median_s / 3 if route.median_s > 0 else route.median_s - 20
         from_s, until_s = (
             sighting.end - 1.5 * route.p95_s - 60,
-            sighting.end - min(route.median_s / 3, route.median_s - 20),
+            sighting.end - least_s,
         )
         query = select(sightings.c.record).where(
             sightings.c.camera == route.source, sightings.c.end.between(from_s, until_s)

@@ -104,18 +104,25 @@ class Books:
         return Reader(self.store, self.ledger, kind, cameras).read(np.array([0, days * DAY])).summed()
 
     def coverage(self, cameras: Sequence[int], edges: Indices) -> Floats:
-        """Cameras x intervals: the share that was watched. It is NaN for a camera that sends no heartbeats."""
-        edges_s = edges * 60.0
-        spans = watched_spans(self.store, cameras, edges_s[0], edges_s[-1])
-        shares = np.zeros((len(cameras), len(edges) - 1))
+        """Cameras x intervals: the share that was watched.
+
+        For a camera that sends no heartbeats it is NaN, or 0 where no camera has any sightings from that time.
+        """
+        spans = watched_spans(self.store, cameras, edges[0] * 60.0, edges[-1] * 60.0)
+        shares, unknown = np.zeros((len(cameras), len(edges) - 1)), np.where(self.spanned(edges) > 0, np.nan, 0)
         for row, camera in enumerate(cameras):
             if camera in spans:
-                times_s = np.ravel(spans[camera])
-                watched_s = np.r_[0, (np.diff(times_s) * (np.arange(len(times_s) - 1) % 2 == 0)).cumsum()]
-                shares[row] = np.diff(np.interp(edges_s, times_s, watched_s)) / np.diff(edges_s)
+                shares[row] = _shares(spans[camera], edges)
             elif camera not in self.ledger.beating:
-                shares[row] = np.nan
+                shares[row] = unknown
         return shares
+
+    def spanned(self, edges: Indices) -> Floats:
+        """The share of each interval that lies between the site's first minute and its last."""
+        eras = [
+            (math.floor(from_s / 60) * 60.0, math.ceil(until_s / 60) * 60.0) for from_s, until_s in self.ledger.eras
+        ]
+        return _shares(eras or [(0, 0)], edges)
 
     def coverage_since_drawn(self, camera: int, labels: Sequence[int], edges: Indices, whole: Floats) -> Floats:
         """That of a camera's lines or arms. `whole` is the camera's own."""
@@ -141,6 +148,13 @@ class Books:
                 "Ask for a multiple of 15 minutes, or for a later time."
             )
         return edges
+
+
+def _shares(spans: list[Span], edges: Indices) -> Floats:
+    """How much of each interval those cover. They are in order, and apart."""
+    times_s, steps_s = np.ravel(spans), np.diff(np.ravel(spans))
+    steps_s[1::2] = 0
+    return np.diff(np.interp(edges * 60.0, times_s, np.r_[0, steps_s.cumsum()])) / np.diff(edges * 60.0)
 
 
 def cell(vehicles: int, coverage: float) -> tuple[int | None, float | None]:

@@ -2,17 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 from sqlalchemy import Connection, select
 
-from pipeline.answers.audit import COUNTED_S, Task, stored_judgements
-from pipeline.answers.books import Books
+from pipeline.answers.audit import COUNTED_S, Task, still_drawn, stored_judgements
+from pipeline.answers.books import Books, extent
 from pipeline.answers.counts import counts
-from pipeline.answers.keeping.ledger import Sort, load_ledger
+from pipeline.answers.keeping.ledger import load_ledger
 from pipeline.answers.keeping.tally import Kind
-from pipeline.answers.markings import BLANK, stored_markings
+from pipeline.answers.markings import stored_markings
 from pipeline.answers.question import Question
 from pipeline.answers.volumes import volumes
 from pipeline.store.schema import links, sightings
@@ -48,6 +49,8 @@ class Audit:
 def audit(store: Connection) -> Audit:
     """A judgement of a link or a line that has changed since is left out."""
     stored = {task: stored_judgements(store, task) for task in Task}
+    markings = stored_markings(store)
+    stored[Task.COUNT] = {name: each for name, each in stored[Task.COUNT].items() if still_drawn(markings, each)}
     sure = {task: {name: each for name, each in stored[task].items() if each["verdict"] is not None} for task in Task}
     query = select(sightings.c.id, links.c.previous).outerjoin(links, links.c.sighting == sightings.c.id)
     now = dict(store.execute(query.where(sightings.c.id.in_([*sure[Task.LINK], *sure[Task.UNLINKED]]))).all())
@@ -63,7 +66,7 @@ def audit(store: Connection) -> Audit:
     return Audit(
         proportion(verdicts(Task.LINK)),
         _missed_links(store, proportion(verdicts(Task.UNLINKED))),
-        ratio_error([pair for each in sure[Task.COUNT].values() if (pair := _both_counts(store, **each))]),
+        ratio_error([pair for each in sure[Task.COUNT].values() if (pair := _both_counts(store, each))]),
         {task: len(stored[task]) for task in Task},
         {task: len(stored[task]) - len(sure[task]) for task in Task},
     )
@@ -104,12 +107,10 @@ def _missed_links(store: Connection, found: Estimate | None) -> Estimate | None:
     return Estimate(value, low, high, found.judged)
 
 
-def _both_counts(
-    store: Connection, camera: str, line: str, points: list[list[float]] | None, from_s: float, verdict: int
-) -> tuple[int, int] | None:
-    lines = stored_markings(store).get(camera, BLANK).lines
-    drawn = [list(point) for point in lines[line].points] if line in lines else None
-    if drawn != points or camera not in Books.open(store, Question()).ledger.named(Sort.CAMERA):
+def _both_counts(store: Connection, count: dict[str, Any]) -> tuple[int, int] | None:
+    """Ours, and the user's."""
+    camera, line, from_s, verdict = (count[name] for name in ("camera", "line", "from_s", "verdict"))
+    if camera not in extent(store).cameras:
         return None
     minute = Question(from_s, from_s + COUNTED_S, None, (camera,))
     rows = (

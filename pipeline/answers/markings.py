@@ -35,9 +35,8 @@ def set_markings(store: Connection, changes: Mapping[str, Markings]) -> None:
         for camera, drawn in changes.items()
     )
     if ledger.position:
-        ledger.recounts.append(
-            Recount(texts, new, ledger.position, ledger.link * moves_journeys, list(map(ledger.number, added)))
-        )
+        link = ledger.link if moves_journeys else 0
+        ledger.recounts.append(Recount(texts, new, ledger.position, link, list(map(ledger.number, added))))
         ledger.note_deleted(ledger.deleted)
     save_note(store, "markings", new)
     save_ledger(store, ledger)

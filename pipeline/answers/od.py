@@ -66,7 +66,8 @@ class _Places:
     @classmethod
     def of(cls, books: Books, zones: dict[str, list[str]]) -> Self:
         zone_of = {camera: zone for zone, cameras in zones.items() for camera in cameras}
-        named = [zone_of.get(name, name) for name in map(books.ledger.name, books.cameras)]
+        names = map(books.ledger.name, books.cameras)
+        named = [zone_of.get(name, f"{name} (camera)" if name in zones else name) for name in names]
         numbered = {name: number for number, name in enumerate(sorted(set(named)))}
         numbers = np.full(len(books.ledger.labels), NO_PLACE)
         numbers[books.cameras] = [numbered[name] for name in named]

@@ -22,6 +22,7 @@ from pipeline.store.journeys import last_link
 from pipeline.store.log import last_position
 from pipeline.store.totals import Span, add_watched, erase_totals
 from topology.arrays import Indices, Mask
+from workers.errors import InputError
 
 PAGE = 20_000
 """One call takes so many records and so many links, which holds its transaction to about a second."""
@@ -60,6 +61,12 @@ def finish_totals(store: Connection) -> None:
 def is_recounting(store: Connection) -> bool:
     """Whether some totals still go by markings that have since changed."""
     return bool(load_ledger(store).recounts)
+
+
+def refuse_while_recounting(store: Connection) -> None:
+    """For files that would go on showing half-counted lines after the counting is done."""
+    if is_recounting(store):
+        raise InputError("Markings have changed, and the run is being counted again. Try again when that is done.")
 
 
 def settle_totals(store: Connection, position: int) -> None:

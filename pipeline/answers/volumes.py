@@ -74,7 +74,9 @@ def _peaks(books: Books, cameras: list[int], first: int, until: int) -> Iterator
     if len(edges) < 5:
         return
     quarters = sliding_window_view(_vehicles(books, cameras, edges), 4, axis=1)
-    short = sliding_window_view(books.coverage(cameras, edges) < WHOLE_SHARE, 4, axis=1).any(2)
+    short = sliding_window_view(
+        np.fmin(books.coverage(cameras, edges), books.spanned(edges)) < WHOLE_SHARE, 4, axis=1
+    ).any(2)
     hours = np.where(short, 0, quarters.sum(2))
     for begins, ends in pairwise(next(grids(first, until, DAY, books.zone, (until - first) // DAY + 2)).tolist()):
         starts = np.flatnonzero((edges[:-4] >= begins) & (edges[4:] <= ends))

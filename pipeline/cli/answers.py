@@ -11,7 +11,7 @@ import typer
 
 from pipeline.cli.serve import Run
 from pipeline.console import say
-from pipeline.reports.formats import Export, Format, chosen_format, encoding_of
+from pipeline.reports.formats import WHY_EMPTY, Export, Format, chosen_format, encoding_of
 from workers.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ From = Annotated[str | None, typer.Option("--from", metavar="TIME", help="From h
 Until = Annotated[str | None, typer.Option("--until", metavar="TIME", help="Up to here.")]
 Cameras = Annotated[list[str] | None, typer.Option("--camera", metavar="NAME", help="Only this one. Repeat for more.")]
 Classes = Annotated[list[str] | None, typer.Option("--class", metavar="NAME", help="Only this one. Repeat for more.")]
+HEADING_LINES = {Format.CSV: 1, Format.CSV_SEMICOLON: 1, Format.GEOJSON: 2}
+OFFICE_SUFFIXES = {".doc", ".docx", ".ods", ".pdf", ".xls", ".xlsx"}
 UNIT_S = {"": 60, "m": 60, "min": 60, "h": 3600, "d": 86_400, "s": 1}
 
 
@@ -63,11 +65,13 @@ def export(
     form = chosen_format(what, form, to.suffix if to else "")
     if (source or target or direct) and what is not Export.TRAVEL_TIMES:
         raise InputError("--source, --target and --direct are for travel-times. Choose cameras with --camera.")
+    if source and target and cameras:
+        raise InputError("--source and --target already name both ends. Leave out --camera.")
     interval_s = _interval_s(interval or ("all" if what is Export.OD else "15m"))
     with _answering(run) as store:
         question = _question(store, from_time, until_time, interval_s, cameras, classes)
         request = Request(question, by_class, source, target, direct, zones, read_ids(sumo_ids) if sumo_ids else {})
-        pieces = exports.export(store, what, form, request)
+        pieces = _noting_no_rows(exports.export(store, what, form, request), what, form)
         if to:
             exports.save(to, encoding_of(form), lambda file: file.writelines(pieces))
         else:
@@ -78,7 +82,7 @@ def export(
 def report(
     run: Run,
     to: Annotated[Path, typer.Option(metavar="FILE.html", dir_okay=False, help="Write it here.")] = Path("report.html"),
-    title: Annotated[str, typer.Option(metavar="TEXT", help="Its heading.")] = "Traffic survey",
+    title: Annotated[str, typer.Option(metavar="TEXT", help="Its heading.")] = "Traffic report",
     from_time: From = None,
     until_time: Until = None,
     cameras: Cameras = None,
@@ -95,11 +99,24 @@ def report(
     say(f"Wrote {to}")
 
 
+def _noting_no_rows(pieces: Iterator[str], what: Export, form: Format) -> Iterator[str]:
+    lines = 0
+    for piece in pieces:
+        lines += piece.count("\n")
+        yield piece
+    if lines <= HEADING_LINES.get(form, 0):
+        say(f"There are no rows. {WHY_EMPTY.get(what, 'Nothing is stored for that time, camera and class.')}")
+
+
 def _check_target(to: Path | None) -> None:
     from pipeline.store.layout import STORE_FILE
 
     if to and to.resolve().name.startswith(STORE_FILE):
         raise InputError(f"{to} is the name of a run's store. Give --to another name.")
+    if to and to.suffix.lower() in OFFICE_SUFFIXES:
+        raise InputError(
+            f"crosscam writes no {to.suffix} files. Excel opens a .csv, and a browser prints a .html to PDF."
+        )
     if to and not to.parent.is_dir():
         raise InputError(f"{to.parent} is not a folder. Create it, or give --to another path.")
 
@@ -144,6 +161,8 @@ def _question(
     from pipeline.site.slices import parse_moment
     from pipeline.store.settings import time_zone
 
+    if bare := [text for text in (from_time, until_time) if text and re.fullmatch(r"\s*[\d.]+\s*", text)]:
+        raise InputError(f"{bare[0]!r} could mean several times. Write 07:00 for a time of day, or 7m for one elapsed.")
     stored, zone = extent(store), time_zone(store)
     from_s, until_s = (
         parse_moment(text, stored.from_s or 0, stored.until_s or 0, zone) if text else None

@@ -10,6 +10,7 @@ from typing import TextIO
 import msgspec
 from sqlalchemy import Connection
 
+from pipeline.answers.totals import refuse_while_recounting
 from pipeline.reports.ai_city import ai_city_tracks
 from pipeline.reports.formats import Export, Format, chosen_format
 from pipeline.reports.geojson import geojson
@@ -23,6 +24,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def export(store: Connection, what: Export, form: Format, request: Request) -> Iterator[str]:
     """The text, in pieces. Bad input is refused before the first."""
+    if what not in (Export.SIGHTINGS, Export.JOURNEYS):
+        refuse_while_recounting(store)
     match chosen_format(what, form):
         case Format.JSON_LINES:
             pages = in_time_order(store, selection(store, request.question))

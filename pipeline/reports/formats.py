@@ -46,9 +46,19 @@ SUFFIXES = {
 }
 
 
+WHY_EMPTY = {
+    Export.TURNS: "Turns need a camera with arms, and sightings in the time asked for.",
+    Export.PEAK_HOURS: "A peak hour needs four whole quarters of an hour in a row.",
+    Export.TRAVEL_TIMES: "Travel times need journeys with both ends among the cameras, in the time asked for.",
+    Export.OD: "The table needs journeys with both ends among the cameras, in the time asked for.",
+}
+
+
 def chosen_format(what: Export, form: Format | None, suffix: str = "") -> Format:
     """The one that is asked for, or else the one that a file's name suggests."""
-    form = form or {".geojson": Format.GEOJSON, ".xml": Format.SUMO}.get(suffix.lower(), FORMATS[what][0])
+    form = form or {".csv": Format.CSV, ".geojson": Format.GEOJSON, ".xml": Format.SUMO}.get(
+        suffix.lower(), FORMATS[what][0]
+    )
     if form not in FORMATS[what]:
         raise InputError(f"{what} can't be exported as {form}. Give --format one of: {', '.join(FORMATS[what])}.")
     return form

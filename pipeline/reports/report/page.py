@@ -13,6 +13,7 @@ from pipeline.answers.books import Books, extent
 from pipeline.answers.estimates import audit
 from pipeline.answers.od import broken_share
 from pipeline.answers.question import DAY_S, QUARTER_S, Question
+from pipeline.answers.totals import refuse_while_recounting
 from pipeline.reports.report import sections
 from pipeline.reports.report.charts import Axis
 from pipeline.store.settings import is_unfinished
@@ -35,6 +36,7 @@ PEAK_CAMERA_DAYS = 2000
 
 def report(store: Connection, question: Question, title: str) -> str:
     """The question's interval plays no part."""
+    refuse_while_recounting(store)
     scope = _scope(store, question)
     rows, direct, zone = sections.camera_rows(scope), sections.routes(scope), scope.axis.zone
     classes = sum((by_class for row in rows for by_class in row.ways.values()), Counter[str]())
@@ -55,7 +57,7 @@ def report(store: Connection, question: Question, title: str) -> str:
         provisional=is_unfinished(store),
         version=version("crosscam"),
         interval=CHART_INTERVALS[scope.charted.interval_s or QUARTER_S],
-        hour=lambda peak: _period(peak.from_s, peak.until_s, zone, "{0.day} {0:%b}, " * by_day),
+        hour=lambda peak: _period(peak.from_s, peak.until_s, zone, "{0.day} {0:%b}, " if by_day else ""),
         peak_days=round((scope.axis.until_s - scope.peaks_from_s) / DAY_S) * (scope.peaks_from_s > scope.axis.from_s),
         audit=audit(store),
         cameras=rows,
@@ -80,6 +82,7 @@ def _scope(store: Connection, question: Question) -> sections.Scope:
     if from_s >= until_s:
         raise InputError("This run holds nothing from that time. Give another `from` or `until`.")
     books = Books.open(store, replace(question, from_s=from_s, until_s=until_s, interval_s=None))
+    stored_s = until_s - from_s
     from_s, until_s = (next(books.windows()) * 60.0).tolist()
     fitting = [
         length_s
@@ -88,8 +91,11 @@ def _scope(store: Connection, question: Question) -> sections.Scope:
         and (length_s >= QUARTER_S or from_s >= stored.minutes_from_s)
     ]
     charted = replace(books.question, interval_s=min(fitting, default=max(CHART_INTERVALS)))
+    if until_s >= stored.until_s and until_s - from_s > 60:
+        # The vehicles that are in view when the footage ends all count in its last minute, which would look a surge.
+        charted = replace(charted, until_s=until_s - 60)
     peaks_from_s = max(from_s, until_s - max(PEAK_CAMERA_DAYS // len(books.cameras), 7) * DAY_S)
-    return sections.Scope(store, books.question, charted, Axis(from_s, until_s, books.zone), peaks_from_s)
+    return sections.Scope(store, books.question, charted, Axis(from_s, until_s, books.zone), peaks_from_s, stored_s)
 
 
 def _period(from_s: float, until_s: float, zone: ZoneInfo, day: str = "{0:%a} {0.day} {0:%b %Y}, ") -> str:

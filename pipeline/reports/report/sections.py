@@ -39,6 +39,8 @@ class Scope:
     """The same, in the charts' intervals."""
     axis: Axis
     peaks_from_s: float
+    stored_s: float
+    """How long the time is before it is taken outwards to whole minutes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,9 +86,11 @@ def camera_rows(scope: Scope) -> list[CameraRow]:
     peaks: dict[str, PeakHour] = {}
     for peak in peak_hours(scope.store, replace(scope.whole, from_s=scope.peaks_from_s)):
         peaks[peak.camera] = max(peaks.get(peak.camera, peak), peak, key=attrgetter("vehicles"))
-    return [
-        CameraRow(each, dict(ways[each.camera]), peaks.get(each.camera)) for each in volumes(scope.store, scope.whole)
-    ]
+    rows = []
+    for each in volumes(scope.store, scope.whole):
+        coverage = each.coverage and min(each.coverage * (each.until_s - each.from_s) / scope.stored_s, 1)
+        rows.append(CameraRow(replace(each, coverage=coverage), dict(ways[each.camera]), peaks.get(each.camera)))
+    return rows
 
 
 def count_charts(scope: Scope, rows: list[CameraRow]) -> list[Figure]:

@@ -57,6 +57,7 @@ def test_count_audit_takes_whole_minutes_and_lapses_when_their_line_moves(store)
     assert (audit(store).count_error.value, audit(store).count_error.judged) == (-0.25, 3)
     set_markings(store, {"a": Markings(lines={"gate": [(0, 0.6), (1, 0.6)]})})
     assert audit(store).count_error is None
+    assert sampling.next_count(store)
 
 
 def test_intervals_hold_the_truth_about_19_times_in_20():

@@ -185,3 +185,10 @@ def test_any_path_makes_one_turn_and_crosses_a_line_each_way_once_at_most(path):
     assert passes.arms.shape == (1, 2)
     assert len(set(passes.crossings.directions.tolist())) == len(passes.crossings.rows)
     assert all(0 <= at_s <= 4.001 for at_s in passes.crossings.times_s)
+
+
+def test_replay_has_no_zeros_and_no_peak_hour_outside_its_sightings(store):
+    stock(store, [seen("a", at_s) for at_s in range(0, 1000, 10)])
+    asked = Question(EPOCH_S - 1800, EPOCH_S + 2700)
+    assert [row.vehicles for row in counts(store, asked)] == [None, None, 90, 10, None]
+    assert not list(peak_hours(store, asked))

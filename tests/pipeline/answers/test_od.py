@@ -37,3 +37,9 @@ def test_correction_mends_journeys_that_break_at_random(store):
     through = rows.pop("ae")
     assert (through.vehicles < 880, through.corrected) == (True, pytest.approx(1000, rel=0.04))
     assert sum(row.corrected for row in rows.values()) < sum(row.vehicles for row in rows.values()) / 4
+
+
+def test_zone_does_not_swallow_a_camera_of_its_name(store):
+    stock(store, journeys=[journey(("a", 10), ("b", 50))])
+    set_zones(store, {"a": ["b"]})
+    assert [(row.origin, row.destination) for row in flows(store, WHOLE)] == [("a (camera)", "a")]

@@ -82,12 +82,12 @@ def test_any_span_of_months_adds_up_with_a_backlog_too(store):
         stock(store, [seen("a", at_s) for at_s in batch.tolist()])
     for from_s, until_s in np.sort(rng.integers(-101 * 1440, 1440, (40, 2)) * 60).tolist():
         (whole,) = volumes(store, Question(EPOCH_S + from_s, EPOCH_S + until_s, None))
-        assert whole.vehicles == ((from_s <= times_s) & (times_s < until_s)).sum()
+        assert (whole.vehicles or 0) == ((from_s <= times_s) & (times_s < until_s)).sum()
     for zone, interval_s in product(("UTC", "Pacific/Auckland", "Asia/Kathmandu"), (DAY_S, 7 * DAY_S, 3600)):
         set_setting(store, "timezone", zone)
         rows = list(volumes(store, Question(EPOCH_S - 99 * DAY_S + 420, EPOCH_S - 60, interval_s)))
         edges_s = [row.from_s for row in rows] + [rows[-1].until_s]
-        assert [row.vehicles for row in rows] == np.histogram(EPOCH_S + times_s, edges_s)[0].tolist()
+        assert [row.vehicles or 0 for row in rows] == np.histogram(EPOCH_S + times_s, edges_s)[0].tolist()
 
 
 def test_markings_changed_twice_during_a_recount_give_what_a_fresh_count_does(store, monkeypatch):

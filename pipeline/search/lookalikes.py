@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import Connection, select
 
+from pipeline.answers.books import extent, unknown_name
 from pipeline.search.spaces import Space
 from pipeline.store.log import decode_sighting
 from pipeline.store.schema import sightings
@@ -62,6 +63,8 @@ def described(engine: Engine, picture: Image) -> Sighting:
 
 def lookalikes(store: Connection, spaces: list[Space], picture: Sighting, scope: Scope, limit: int) -> Lookalikes:
     """Plain cosines make a shortlist, and the site's own model of looks ranks it."""
+    if scope.camera is not None and scope.camera not in (cameras := extent(store).cameras):
+        raise unknown_name("camera", scope.camera, cameras)
     shortlists: list[tuple[Space, list[Sighting]]] = [(space, []) for space in _fitting(spaces, picture)]
     ends_s = []
     for page in _pages(store, scope):

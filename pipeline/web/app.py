@@ -4,7 +4,7 @@ import mimetypes
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -12,6 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from pipeline.runs.matching import awaits_markings
 from pipeline.store.database import Store, StoreError
 from pipeline.web.api import audit, cameras, downloads, events, origins, search, site, totals, vehicles
+from pipeline.web.api.strict import refuse_unknown_parameters
 from pipeline.web.guard import guarded_app
 from pipeline.web.listen import Listen
 from pipeline.web.served import Served
@@ -35,7 +36,7 @@ def create_app(store: Store, listen: Listen, weights: Path | None = None) -> Fas
     app.version, app.description = version("crosscam"), DESCRIPTION
     app.state.served = served = Served(store, weights)
     for module in (site, events, cameras, totals, origins, vehicles, search, audit, downloads):
-        app.include_router(module.router, prefix="/api")
+        app.include_router(module.router, prefix="/api", dependencies=[Depends(refuse_unknown_parameters)])
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_api_route("/", lambda: FileResponse(STATIC / "index.html"), include_in_schema=False)
     app.exception_handler(InputError)(_refuse)

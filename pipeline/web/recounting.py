@@ -3,11 +3,14 @@
 import threading
 import time
 
+import structlog
+
 from pipeline.runs.matching import apply_markings
 from pipeline.store.database import Store
 from workers.errors import InputError
 
-RETRY_S = 5.0
+RETRY_S = 15.0
+log = structlog.get_logger()
 
 
 class Recounter:
@@ -27,8 +30,9 @@ class Recounter:
         while self._goes_on():
             try:
                 apply_markings(self._store)
-            except InputError:
-                # Another command has the run for now, or the store is out of reach.
+            except Exception as error:
+                # Most often another command has the run for now, or the store is out of reach.
+                log.warning(f"The markings can't be applied yet. {error}", exc_info=not isinstance(error, InputError))
                 self._wanted = True
                 time.sleep(RETRY_S)
 

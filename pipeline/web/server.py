@@ -1,6 +1,7 @@
 """Serves an app from a thread, beside whatever else the command does."""
 
 import errno
+import gc
 import os
 import socket
 import threading
@@ -32,6 +33,8 @@ def serving(app: ASGIApp, listen: Listen) -> Iterator[str]:
     with _bound(listen) as listener:
         server, port = _Server(config), listener.getsockname()[1]
         thread = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
+        # Every full collection would otherwise search all the loaded libraries, and hold up a request for as long.
+        gc.freeze()
         thread.start()
         try:
             host = {"0.0.0.0": "localhost", "::": "localhost"}.get(listen.host, listen.host)
@@ -39,6 +42,7 @@ def serving(app: ASGIApp, listen: Listen) -> Iterator[str]:
         finally:
             server.should_exit = True
             thread.join(SHUTDOWN_S)
+            gc.unfreeze()
 
 
 class _Server(uvicorn.Server):

@@ -12,7 +12,7 @@ from pipeline.reports.exports import export
 from pipeline.reports.formats import FORMATS, SUFFIXES, Export, Format, chosen_format, encoding_of
 from pipeline.reports.report import report
 from pipeline.reports.tables import Request
-from pipeline.web.api.totals import Asked, Direct, Place
+from pipeline.web.api.totals import Asked, Direct, Place, refuse_while_recounting
 from pipeline.web.served import Site
 
 router = APIRouter(tags=["Downloads"])
@@ -43,12 +43,13 @@ def download(
     direct: Direct = False,
     zones: bool = True,
 ) -> StreamingResponse:
-    """What `crosscam export` writes, whole and as a stream."""
+    """What `crosscam export` writes, whole and as a stream. `od` too goes by `interval_s`."""
     chosen = chosen_format(what, form)
     request = Request(asked, by_class=by_class, source=source, target=target, direct=direct, zones=zones)
 
     def pieces() -> Generator[str]:
         with site.store.reading() as store:
+            refuse_while_recounting(store)
             yield from export(store, what, chosen, request)
 
     # Bad input shows with the first piece, while there is still time for an error's status.
@@ -66,6 +67,7 @@ def download_report(
 ) -> Response:
     """What `crosscam report` writes: one HTML file."""
     with site.store.reading() as store:
+        refuse_while_recounting(store)
         return Response(report(store, asked, title), headers=_saved_as("report.html"), media_type="text/html")
 
 

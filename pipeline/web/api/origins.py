@@ -1,7 +1,8 @@
 """Origin-destination tables."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
+from heapq import nlargest
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -57,19 +58,21 @@ def matrix(
             [flow for flow in every if origin in (None, flow.origin)],
             od.broken_share(load_ledger(store)),
         )
-    cells = {(flow.origin, flow.destination): round(flow.corrected) if corrected else flow.vehicles for flow in found}
-    leaving, arriving, rates = Counter[str](), Counter[str](), {flow.origin: flow.match_rate for flow in found}
+    cells = {(flow.origin, flow.destination): flow.corrected if corrected else flow.vehicles for flow in found}
+    leaving, arriving = defaultdict[str, float](float), defaultdict[str, float](float)
+    rates = {flow.origin: flow.match_rate for flow in found}
     for (first, last), vehicles in cells.items():
         leaving[first] += vehicles
         arriving[last] += vehicles
-    origins, destinations = (sorted(name for name, _ in each.most_common(size)) for each in (leaving, arriving))
-    rows = {first: [cells.get((first, last), 0) for last in destinations] for first in origins}
+    origins, destinations = (sorted(nlargest(size, each, key=each.__getitem__)) for each in (leaving, arriving))
+    rows = {first: [round(cells.get((first, last), 0)) for last in destinations] for first in origins}
     return Matrix(
         origins=[
-            Origin(name=name, vehicles=row, total=leaving[name], match_rate=rates[name]) for name, row in rows.items()
+            Origin(name=name, vehicles=row, total=round(leaving[name]), match_rate=rates[name])
+            for name, row in rows.items()
         ],
         destinations=destinations,
-        vehicles=leaving.total(),
+        vehicles=round(sum(leaving.values())),
         broken_share=round(broken_share, 4),
         least_coverage=min((flow.coverage for flow in found if flow.coverage is not None), default=None),
     )

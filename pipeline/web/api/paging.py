@@ -11,7 +11,7 @@ from topology.sighting import LATEST_S
 from workers.errors import InputError
 
 Item = TypeVar("Item")
-MAX_LIMIT = 5000
+MAX_LIMIT, MAX_OFFSET = 5000, 100_000
 _NO_NUL = r"^[^\x00]*$"
 
 Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT, description="The most items to give.")]
@@ -33,6 +33,8 @@ class Page(Model, Generic[Item]):
 def page_of(items: Iterable[Item], cursor: str | None, limit: int) -> Page[Item]:
     """The pages before it are made again and passed over, so a whole long table is better had as an export."""
     first = counted_cursor(cursor or "0")
+    if first > MAX_OFFSET:
+        raise InputError(f"A table has pages for {MAX_OFFSET:,} rows. Ask for less time, or fetch /api/export/WHAT.")
     found = list(islice(items, first, first + limit + 1))
     return Page(items=found[:limit], next=str(first + limit) if len(found) > limit else None)
 

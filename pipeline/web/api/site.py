@@ -92,7 +92,7 @@ def facts(site: Site) -> Facts:
         cameras=[camera.name for camera in cameras],
         classes=held.classes,
         alerts=len(alerts_of(cameras, routes_now)),
-        recounting=site.recounter.busy,
+        recounting=site.recounter.busy or bool(ledger.recounts),
         revision=hash((progress, shown)) % 2**32,
     )
 

@@ -8,18 +8,19 @@ from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends, HTTPException, Query
 from sqlalchemy import Connection
 
 from pipeline.answers import counts, routes, travel_times, turns, volumes
 from pipeline.answers.books import extent
 from pipeline.answers.question import DAY_S, QUARTER_S, Question
+from pipeline.answers.totals import is_recounting
 from pipeline.web.api.paging import Cursor, Item, Limit, Moment, Name, Page, page_of
 from pipeline.web.served import Site, all_cameras
 from workers.errors import InputError
 
 router = APIRouter(tags=["Totals"])
-MOST_DAYS, MOST_USUAL_DAYS = 3660, 31
+MOST_INTERVALS, MOST_USUAL_DAYS = 110_000, 31
 
 
 async def _question(
@@ -29,8 +30,12 @@ async def _question(
     camera: Annotated[list[str] | None, Query(description="Only this one. It may be repeated.")] = None,
     vehicle_class: Annotated[list[str] | None, Query(alias="class", description="Likewise.")] = None,
 ) -> Question:
-    if from_s is not None and until_s is not None and until_s - from_s > MOST_DAYS * DAY_S:
-        raise InputError("That is more than ten years. Leave out `from_s` or `until_s` for all that is stored.")
+    if (
+        from_s is not None
+        and until_s is not None
+        and until_s - from_s > MOST_INTERVALS * min(interval_s or DAY_S, DAY_S)
+    ):
+        raise InputError(f"That is over {MOST_INTERVALS:,} intervals. Give longer ones, or leave out `from_s`.")
     return Question(from_s, until_s, interval_s or None, tuple(camera or ()), tuple(vehicle_class or ()))
 
 
@@ -59,6 +64,7 @@ def list_counts(
 ) -> Page[counts.Count]:
     """Counts by camera, line, direction and class."""
     with site.store.reading() as store:
+        refuse_while_recounting(store)
         return page_of(_answers(store, partial(counts.counts, by_class=by_class), asked), cursor, limit)
 
 
@@ -68,6 +74,7 @@ def list_turns(
 ) -> Page[turns.Turn]:
     """Turning counts, from arm to arm."""
     with site.store.reading() as store:
+        refuse_while_recounting(store)
         return page_of(_answers(store, partial(turns.turns, by_class=by_class), asked), cursor, limit)
 
 
@@ -97,6 +104,11 @@ def list_usual_times(
     with site.store.reading() as store:
         usual = [] if _unseen(store) & {source, target} else routes.usual_times(store, source, target, from_s, until_s)
         return page_of(usual, cursor, limit)
+
+
+def refuse_while_recounting(store: Connection) -> None:
+    if is_recounting(store):
+        raise HTTPException(409, "The markings have changed, and the counts aren't whole yet. Try again in a while.")
 
 
 def _answers(

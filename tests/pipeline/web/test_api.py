@@ -7,6 +7,9 @@ from itertools import islice
 import httpx2
 import pytest
 
+from pipeline.answers.markings import set_markings
+from pipeline.runs.matching import apply_markings
+from pipeline.site.markings import Markings
 from pipeline.store import log
 from pipeline.store.journeys import add_links
 from tests.dashboard import CAMERAS, FORMULA, SCRIPT, SLASHED, fill, report_state, served
@@ -95,7 +98,9 @@ def test_events_follow_the_store_and_resume(any_store):
         ("GET", "counts?camera=nowhere", None, 400, "no camera 'nowhere'"),
         ("GET", "export/counts?interval_s=7", None, 400, "whole minutes"),
         ("GET", "export/journeys?format=sumo", None, 400, "can't be exported"),
-        ("GET", "counts?from_s=0&until_s=1e10", None, 400, "ten years"),
+        ("GET", "counts?from_s=0&until_s=1e10", None, 400, "intervals"),
+        ("GET", "counts?cursor=999999", None, 400, "/api/export"),
+        ("GET", "counts?vehicle_class=bus", None, 400, "no parameter 'vehicle_class'"),
         ("GET", "routes?at_s=nan", None, 422, "`at_s`"),
         ("GET", "sightings?cursor=x", None, 400, "not a cursor"),
         ("GET", "sightings?limit=1000000", None, 422, "`limit`"),
@@ -126,6 +131,21 @@ def test_an_oversized_upload_is_refused_before_any_of_it_is_sent(blank, line, si
 def test_an_upload_of_unstated_size_is_cut_off(blank):
     with served(blank) as client:
         assert client.put("/api/zones", content=iter([b" " * 100_000] * 3)).status_code == 413
+
+
+def test_counts_are_refused_until_changed_markings_have_been_applied(filled):
+    with served(filled) as client:
+        with filled.editing() as store:
+            set_markings(store, {SCRIPT: Markings(lines={"gate": [(0, 0.5), (1, 0.5)]})})
+        assert {client.get(f"/api/{path}").status_code for path in ("counts", "export/counts", "report")} == {409}
+        apply_markings(filled)
+        assert (
+            sum(
+                each["vehicles"]
+                for each in every_item(client, "counts", camera=SCRIPT, from_s=EPOCH_S - 900, until_s=EPOCH_S + 3600)
+            )
+            == 256
+        )
 
 
 def test_every_route_is_documented(blank):

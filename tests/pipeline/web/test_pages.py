@@ -174,6 +174,8 @@ def test_a_recording_is_counted_and_searched_by_picture(page, crosscam, footage,
     crosscam("run", *sorted((footage / "whole").iterdir()), "--out", tmp_path / "run")
     with closing(open_store(tmp_path / "run")) as store, opened(page, store, "cameras") as client:
         expect(page.locator(".picture img")).to_have_count(2)
+        visit(page, client, "network")
+        expect(page.get_by_text("No route has a usual time")).to_be_visible()
         visit(page, client, "judge?task=count")
         expect(page.locator(".stage img")).to_have_js_property("naturalWidth", 480)
         for key in ("p", "Space", "Space", "Space", "Backspace"):

@@ -52,9 +52,14 @@ export async function send(method, path, parameters, body) {
 export async function download(path, parameters) {
   const href = apiUrl(path, parameters);
   const response = await call(href);
-  if (response.headers.has("Content-Length")) return save(URL.createObjectURL(await response.blob()), response);
-  await response.body.cancel();
-  save(href, response);
+  if (response.headers.has("Content-Length")) {
+    const fetched = URL.createObjectURL(await response.blob());
+    save(fetched, response);
+    setTimeout(() => URL.revokeObjectURL(fetched), 60_000);
+  } else {
+    await response.body.cancel();
+    save(href, response);
+  }
 }
 
 function save(href, response) {

@@ -1,9 +1,10 @@
 // Numbers and durations, as people read them. A missing value is a dash, and never a zero.
 
-export const MISSING = "–";
+const MISSING = "–";
+const WHOLE = new Intl.NumberFormat("en-GB", { maximumFractionDigits: 0 });
 
 export function count(value) {
-  return value == null ? MISSING : Math.round(value).toLocaleString("en-GB");
+  return value == null ? MISSING : WHOLE.format(value);
 }
 
 export function counted(value, noun) {

@@ -39,9 +39,9 @@ export class Page {
     history.replaceState(null, "", pageUrl(this.name, this.parameters));
   }
 
-  /** Runs `update` now, and again whenever the store has changed. */
-  async follow(update) {
-    this.#parts.push(update);
+  /** Runs `update` now, and again whenever the store has changed, unless what it shows `isSettled()`. */
+  async follow(update, isSettled = () => false) {
+    this.#parts.push(() => isSettled() || update());
     await update();
   }
 

@@ -20,7 +20,7 @@ const PARTS = [
     estimate: "missed_links",
     title: "Missed links",
     meaning:
-      "The share of true links that weren't made. Each cuts a journey in two, which biases origins and destinations.",
+      "The share of true links that weren't made. Each cuts a journey in two, which biases origins and destinations. It is a lower bound, as the right vehicle may not be among the candidates.",
     action: "Judge unlinked sightings",
     enough: 50,
     format: (share) => percent(share, 1),

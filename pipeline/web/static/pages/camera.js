@@ -26,19 +26,22 @@ export default async function cameraPage(page) {
   async function draw() {
     const period = periodAround(shownTime(page));
     const [query, whole] = [period, { ...period, interval_s: 0 }].map((each) => ({ ...each, camera: name }));
+    const { recounting } = await get("site");
     const [camera, { items: latest }, volumes, [peak], counts, turns] = await Promise.all([
       get("camera", { name }),
       get("sightings", { camera: name, until_s: period.until_s, limit: PATHS_SHOWN }),
       getAll("volumes", query),
       getAll("peak-hours", query),
-      getAll("counts", whole),
-      getAll("turns", { ...whole, by_class: false }),
+      recounting ? [] : getAll("counts", whole),
+      recounting ? [] : getAll("turns", { ...whole, by_class: false }),
     ]);
     await preloadPictures([camera]);
     editor.show(camera, latest.map((sighting) => sighting.path).filter(Boolean));
     fill(subtitle, stateBadge(camera), describe(camera));
     return [
       card(`Vehicles, ${span(period.from_s, period.until_s)}`, volumesChart(volumes, period, peak)),
+      recounting &&
+        card(null, empty("Counting again", "The markings have changed. The counts follow when that is done.")),
       counts.length > 0 &&
         el("div.columns.wide", countsCard(counts, query), turns.length > 0 && turnsCard(turns, query)),
       latest.length > 0 && latestCard(name, latest),

@@ -1,6 +1,6 @@
 // Tables for spreadsheets, maps and simulators, and the report for a client.
 
-import { get } from "../lib/api.js";
+import { get, getAll } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { site } from "../lib/site.js";
 import { card, downloadLink, heading } from "../parts/blocks.js";
@@ -14,7 +14,7 @@ const EXPORTS = {
     "Travel times",
     "Between every two cameras or lines: median, percentiles, reliability and sample size.",
   ],
-  od: ["Origins and destinations", "Between cameras or zones, with the match rate."],
+  od: ["Origins and destinations", "Between cameras or zones, with the match rate. By default, for the whole time."],
   journeys: ["Journeys", "One row for each sighting, with its link's confidence and reasons."],
   sightings: ["Sightings", "Whole, with embeddings and thumbnails, as crosscam replay reads them."],
 };
@@ -26,7 +26,9 @@ const FORMATS = {
   "ai-city": "AI City",
   jsonl: "JSON lines",
 };
+const FILTERS = ["from_s", "until_s", "interval_s", "camera", "class"];
 const INTERVALS = [
+  ["", "Default"],
   [60, "1 minute"],
   [300, "5 minutes"],
   [900, "15 minutes"],
@@ -36,25 +38,31 @@ const INTERVALS = [
 ];
 
 export default async function exportPage(page) {
-  const formats = await get("exports");
+  const [formats, cameras] = await Promise.all([get("exports"), getAll("cameras")]);
+  const isOffered = (format) => format !== "geojson" || cameras.some((camera) => camera.latitude != null);
   const set = (name) => (value) => page.note({ [name]: value });
-  const query = () => ({ interval_s: 900, ...page.parameters });
+  const query = () => Object.fromEntries(FILTERS.map((name) => [name, page.parameters[name]]));
   const title = el("input", { value: "Traffic report", maxlength: 200 });
 
   function row([what, [name, words]]) {
     const link = (format) =>
-      downloadLink(FORMATS[format] ?? format, `export/${what}`, () => ({ ...query(), format }), "button");
+      downloadLink(
+        FORMATS[format] ?? format,
+        `export/${what}`,
+        () => ({ ...query(), format, interval_s: query().interval_s ?? (what === "od" ? 0 : null) }),
+        "button",
+      );
     return el(
       "div.wraps",
       el("span.grow", el("strong", name), el("small", words)),
-      el("div.row", formats[what].map(link)),
+      el("div.row", formats[what].filter(isOffered).map(link)),
     );
   }
 
   return [
     heading(
       "Export",
-      `Left empty, a filter takes all. Times are in ${site.timezone}.`,
+      `Left empty, a filter takes all. The default interval is 15 minutes. Times are in ${site.timezone}.`,
       timeField("From", page.number("from_s"), set("from_s")),
       timeField("Until", page.number("until_s"), set("until_s")),
       choice("Interval", INTERVALS, query().interval_s, set("interval_s")),

@@ -75,7 +75,7 @@ function askUnlinked({ sighting, earlier }, answer) {
     el(
       "h2.centred",
       earlier.length
-        ? "Is it one of these, which were seen shortly before?"
+        ? "Is it one of these, from the cameras before?"
         : "No vehicle left for this camera at a fitting time.",
     ),
     el("div.lineup.candidates", earlier.map(candidate)),

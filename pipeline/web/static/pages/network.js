@@ -50,10 +50,10 @@ export default async function networkPage(page) {
     fill(top, headlines(cameras, routes, volumes, period, audit));
     fill(recent, journeyCard(journeys.items));
     const slow = routes.filter((route) => route.slow).map((route) => ({ route }));
-    fill(side, alertsCard(alerts ?? slow, atS), routesCard(routes, atS));
+    fill(side, alertsCard(alerts ?? slow, routes, atS), routesCard(routes, atS));
   }
 
-  await page.follow(update);
+  await page.follow(update, time.isLongAgo);
   const keys = Object.entries(TONE_WORDS).map(([tone, words]) => el("span", el("i", { class: tone }), words));
   const bar = el("div.map-bar", time.element, el("div.legend", keys, laidOut));
   return [
@@ -87,7 +87,7 @@ function headlines(cameras, routes, volumes, period, audit) {
   );
 }
 
-function alertsCard(alerts, atS) {
+function alertsCard(alerts, routes, atS) {
   const row = ({ camera, route }) =>
     camera
       ? entry(
@@ -102,8 +102,10 @@ function alertsCard(alerts, atS) {
           `${routeName(route)} is slow`,
           `${duration(route.median_s)}, and usually ${duration(route.usual.median_s)}`,
         );
-  const calm =
-    site.state === "live" && atS == null ? "No route is slow, and no camera is out of order." : "No route is slow.";
+  const calm = [
+    routes.some((route) => route.usual) ? "No route is slow." : "No route has a usual time to compare with yet.",
+    site.state === "live" && atS == null && " No camera is out of order.",
+  ];
   const title = alerts.length ? `Alerts (${count(alerts.length)})` : "Alerts";
   return card(title, alerts.length ? el("div.list.scroll", alerts.map(row)) : el("p.muted", calm));
 }
@@ -119,7 +121,11 @@ function routesCard(routes, atS) {
       toneOfRoute(route),
       routeName(route),
       `${counted(route.vehicles, "vehicle")}${route.verified ? "" : ", unverified"}`,
-      el("span.number", el("strong", duration(route.median_s)), el("small", delay(route.delay_s))),
+      el(
+        "span.number",
+        el("strong", duration(route.median_s)),
+        route.delay_s != null && el("small", delay(route.delay_s)),
+      ),
     );
   const none = routes.length
     ? "No vehicle took a route in these ten minutes."

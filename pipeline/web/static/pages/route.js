@@ -26,7 +26,7 @@ export default async function routePage(page) {
     const [intervals, [whole], usual] = await Promise.all([
       getAll("travel-times", query),
       getAll("travel-times", { ...query, interval_s: 0 }),
-      betweenCameras ? getAll("usual-times", { ...period, source, target }) : [],
+      betweenCameras ? getAll("usual-times", { from_s: period.from_s, until_s: period.until_s, source, target }) : [],
     ]);
     if (!whole)
       return card(

@@ -40,7 +40,7 @@ export default async function routesPage(page) {
     draw();
   }
 
-  await page.follow(update);
+  await page.follow(update, time.isLongAgo);
   const anyTwo = routeUrl(routes[0] ?? { source: site.cameras[0], target: site.cameras[1] });
   return [
     heading(

@@ -5,16 +5,25 @@ import { pageUrl } from "../lib/dom.js";
 import { counted, duration } from "../lib/format.js";
 import { badge, routeName } from "./blocks.js";
 
-/** The server says which routes are slow. Short of that, one is delayed by this share of its usual time, and these seconds more. */
+/** The server says which routes are slow. Short of that, a delay of this share and these seconds shows. */
 const DELAYED_SHARE = 0.3;
 const DELAYED_S = 10;
 const LEAST_VEHICLES = 3;
 /** Fewer may just have met a red light. */
 const LEAST_DELAYED_VEHICLES = 5;
 
-export const TONE_WORDS = { good: "As usual", warn: "Delayed", bad: "Slow", plain: "Too few vehicles" };
+const LEAST_OTHER_VEHICLES = 10;
+
+/** The most urgent first. */
+export const TONE_WORDS = {
+  bad: "Slow",
+  warn: "Delayed",
+  good: "As usual",
+  new: "No usual time yet",
+  plain: "Too few vehicles",
+};
 export const CLOCKS_NOTE =
-  "A verified time is corrected for the cameras' clocks, and good to a tenth. Others take the clocks to agree.";
+  "A verified time is corrected for the cameras' clocks, and is within 10%. Others take the clocks to agree.";
 
 /** The map, with its routes' states at a time. Vehicles that a camera missed make rare hops that are no route. */
 export async function loadNetwork(atS) {
@@ -22,21 +31,29 @@ export async function loadNetwork(atS) {
   const key = ({ source, target }) => JSON.stringify([source, target]);
   const routes = new Map(map.roads.map((road) => [key(road), { ...road, vehicles: 0 }]));
   for (const state of states.filter((each) => each.slow || routes.has(key(each)))) {
-    routes.set(key(state), { traffic: 0, ...routes.get(key(state)), ...state });
+    routes.set(key(state), { traffic: 0, ...routes.get(key(state)), ...withoutOwnUsual(state) });
   }
   return { ...map, routes: [...routes.values()] };
 }
 
+/** In a short run, the hours around hold little but the very vehicles that would be compared with them. */
+function withoutOwnUsual(state) {
+  const { usual, vehicles, slow } = state;
+  const isOwn = !slow && usual?.basis === "the hours around" && usual.vehicles - vehicles < LEAST_OTHER_VEHICLES;
+  return isOwn ? { ...state, usual: null, delay_s: null } : state;
+}
+
 export function toneOfRoute(route) {
   if (route.slow) return "bad";
-  if (route.delay_s == null || route.vehicles < LEAST_VEHICLES) return "plain";
+  if (route.vehicles < LEAST_VEHICLES) return "plain";
+  if (route.delay_s == null) return "new";
   if (route.delay_s <= DELAYED_S + DELAYED_SHARE * route.usual.median_s) return "good";
   return route.vehicles < LEAST_DELAYED_VEHICLES ? "plain" : "warn";
 }
 
 /** The slow, then the delayed, then the rest. Within each, the busiest first. */
 export function byUrgency(one, other) {
-  const rank = (route) => ["bad", "warn", "good", "plain"].indexOf(toneOfRoute(route));
+  const rank = (route) => Object.keys(TONE_WORDS).indexOf(toneOfRoute(route));
   return rank(one) - rank(other) || other.vehicles - one.vehicles;
 }
 

@@ -41,6 +41,7 @@ export function markingsEditor(name, stored) {
   async function saveAll() {
     const named = markings.filter((each) => each.kind !== "ignore");
     if (named.some((each) => !each.name)) return toast("Give each line and arm a name.", "bad");
+    if (named.some((each) => each.directions?.includes(""))) return toast("Give each direction a name.", "bad");
     const twice = named.find((one) =>
       named.some((other) => other !== one && other.kind === one.kind && other.name === one.name),
     );

@@ -51,7 +51,7 @@ function drawing(view, { cameras, routes, stops, atS }) {
       return node(camera, at, view.scale, named, pictured && view.scale > PICTURES_FROM_PX);
     });
   return [
-    svg("g", { class: stops.length ? "faded" : null }, roads(routes, places, view, stops.length ? null : labels, atS)),
+    stops.length ? backdrop(routes, places) : roads(routes, places, view, labels, atS),
     stops.slice(1).map((stop, place) =>
       trail(
         stop,
@@ -75,6 +75,13 @@ class Labels {
   }
 }
 
+/** Behind a journey, all the routes are one faint line. */
+function backdrop(routes, places) {
+  const ends = routes.map((route) => [places.get(route.source), places.get(route.target)]);
+  const curves = ends.filter(([from, to]) => from && to).map(([from, to]) => bowed(from, to).path);
+  return svg("path.backdrop", { d: curves.join("") });
+}
+
 function roads(routes, places, view, labels, atS) {
   const busiest = Math.max(1e-9, ...routes.map((route) => route.traffic));
   const drawn = routes
@@ -95,7 +102,7 @@ function roads(routes, places, view, labels, atS) {
       svg("path.reach", { d: bend.path }),
       svg("path", { d: bend.path, "stroke-width": width }),
       bend.length > 26 && arrowhead(bend, width),
-      timed && labels?.claim(beside.x, beside.y, words) && svg("text", beside, words),
+      timed && labels.claim(beside.x, beside.y, words) && svg("text", beside, words),
     );
   };
   return drawn.map(road).reverse();

@@ -3,10 +3,13 @@
 import { el, fill } from "../lib/dom.js";
 import { periodAround, shownTime } from "../lib/period.js";
 import { site } from "../lib/site.js";
-import { endMinute, fromLocalText, localText } from "../lib/time.js";
+import { HOUR_S, endMinute, fromLocalText, localText } from "../lib/time.js";
 import { dayField } from "./fields.js";
 
-/** It keeps the moment in the page's `at`. The result has `element`, and `update()` for when the site has changed. */
+/**
+ * It keeps the moment in the page's `at`. The result has `element`, `update()` for when the site has changed,
+ * and `isLongAgo()`, which says that no more is likely to be stored of that moment.
+ */
 export function timeline(page, onChange) {
   const slider = el("input", { type: "range", "aria-label": "Time", oninput: () => choose(slider.valueAsNumber) });
   const latest = el("button", { onclick: () => choose(null) });
@@ -46,6 +49,7 @@ export function timeline(page, onChange) {
     choose(fromLocalText(`${date}${time}`) + 1);
   }
 
+  const isLongAgo = () => page.number("at") < site.last_s - 2 * HOUR_S;
   update();
-  return { element: el("div.row", days, slider, reading, latest), update };
+  return { element: el("div.row", days, slider, reading, latest), update, isLongAgo };
 }

@@ -154,7 +154,10 @@ def _count_again(store: Connection, ledger: Ledger, recount: Recount) -> Tallies
     def tallies(texts: dict[str, str]) -> Tallies:
         markings = parsed(texts)
         linked = link_tallies(found.chains, passes_of(found.traces, markings, ledger), found.stopped) if found else []
-        return sighting_tallies(passes_of(traces, markings, ledger)) + linked
+        passes = passes_of(traces, markings, ledger)
+        # A new line may be crossed before any sighting has ended.
+        ledger.extend_eras(passes.crossings.times_s, [])
+        return sighting_tallies(passes) + linked
 
     recount.position, recount.link = max(recount.position - PAGE, 0), max(recount.link - PAGE, 0)
     if recount.position < max(pages.first_position(store), 1) and recount.link < max(pages.first_link(store), 1):

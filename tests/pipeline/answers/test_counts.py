@@ -192,3 +192,10 @@ def test_replay_has_no_zeros_and_no_peak_hour_outside_its_sightings(store):
     asked = Question(EPOCH_S - 1800, EPOCH_S + 2700)
     assert [row.vehicles for row in counts(store, asked)] == [None, None, 90, 10, None]
     assert not list(peak_hours(store, asked))
+
+
+def test_line_that_is_drawn_afterwards_counts_a_crossing_before_the_first_sighting_ends(store):
+    stock(store, [seen("a", 1)])
+    set_markings(store, {"a": LINE})
+    finish_totals(store)
+    assert sum(by_direction(store).values()) == 1

@@ -97,11 +97,13 @@ def _is_behind(ledger: Ledger, position: int, link: int) -> bool:
 def _take_records(store: Connection, ledger: Ledger, markings: Mapping[str, Markings], last: int) -> Tallies:
     traces = list(map(decode_trace, pages.records_between(store, ledger.position, last)))
     watched: dict[int, list[Span]] = defaultdict(list)
+    heard = ledger.named(Sort.CAMERA).keys() | {trace.camera for trace in traces}
     for camera, from_s, until_s in pages.beats_between(store, ledger.position, last):
-        spans = watched[ledger.number(Label(Sort.CAMERA, camera))]
-        # One of no length still shows that its camera sends heartbeats, and so is down when they say nothing.
+        # One of no length says nothing of a camera that has been heard from, and that any other is down.
         if from_s < until_s:
-            spans.append((from_s, until_s))
+            watched[ledger.number(Label(Sort.CAMERA, camera))].append((from_s, until_s))
+        elif camera not in heard:
+            watched.setdefault(ledger.number(Label(Sort.CAMERA, camera)), [])
     add_watched(store, {camera: spans for camera, spans in watched.items() if spans})
     ledger.position, ledger.beating = last, ledger.beating | watched.keys()
     passes = passes_of(traces, markings, ledger)

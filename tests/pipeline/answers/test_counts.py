@@ -169,6 +169,11 @@ def test_feed_that_makes_up_classes_is_still_counted(store):
     assert (len(rows), sum(row.vehicles for row in rows)) == (101, 300)
 
 
+def test_heartbeat_that_ends_a_replay_leaves_its_coverage_unknown(store):
+    stock(store, [seen("a", 10), watched("a", 800, 800)])
+    assert [(row.vehicles, row.coverage) for row in counts(store, Question())] == [(1, None)]
+
+
 def test_camera_that_was_down_from_the_start_has_no_zeros(store):
     stock(store, [seen("a", 10), watched("dark", 20, 20)])
     assert [(row.vehicles, row.coverage) for row in counts(store, Question(cameras=("dark",)))] == [(None, 0)]

@@ -12,12 +12,12 @@ from workers.engines.engine import Engine
 
 MIN_PAIRS = 30
 MAX_CHANCE = 0.1
-"""That so many more questions would be mended than spoilt by a descriptor that is no better."""
+"""That so many more pairs would be mended than spoilt by a descriptor that is no better."""
 
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """Each of a pair must pick the other from all that its camera saw."""
+    """Each of a pair must pick the other from all those of its camera that were held aside."""
 
     samples: list[Sample]
     pairs: list[tuple[int, int]]
@@ -45,7 +45,9 @@ class Trial:
 
 
 def is_better(before: Mask, after: Mask) -> bool:
-    mended, spoilt = int((before & ~after).sum()), int((after & ~before).sum())
+    """A pair's two questions are no independent trials, so they have one vote."""
+    gains = (before.astype(int) - after).reshape(2, -1).sum(0)
+    mended, spoilt = int((gains > 0).sum()), int((gains < 0).sum())
     return mended > spoilt and binomtest(mended, mended + spoilt, alternative="greater").pvalue <= MAX_CHANCE
 
 

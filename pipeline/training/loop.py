@@ -1,6 +1,7 @@
 """The optimiser's loop, with checkpoints. A step's batch depends on its number alone, so a resume changes nothing."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +14,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from pipeline.console import progress_bars
+from pipeline.console import progress_bars, say
+from workers.errors import InputError
 
 WARM_UP_STEPS = 100
 PRETRAINED_PARTS = ("stem", "trunk", "down8", "down16", "down32")
@@ -27,6 +29,7 @@ Losses = dict[str, Tensor]
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 ON_GPU = DEVICE.type == "cuda"
 CHECKPOINT_EVERY = 500 if ON_GPU else 100
+CHECKPOINT_EVERY_S = 60.0
 Batch = tuple[NDArray[Any], ...]
 
 
@@ -36,6 +39,8 @@ class Plan:
     checkpoint: Path
     cores: int
     """With a GPU, all but one make batches."""
+    lesson: str = ""
+    """A digest of the data, the options and the starting weights. A checkpoint serves only its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,12 +97,7 @@ def follow_regime(
     steps, checkpoint, optimiser = plan.steps, plan.checkpoint, regime.optimiser
     network.to(DEVICE).to(memory_format=torch.channels_last)
     frozen = nn.ModuleList(regime.frozen).requires_grad_(requires_grad=False)
-    done = 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint, map_location=DEVICE)
-        network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
-        done = saved["step"]
+    done, saved_at = _resume(network, optimiser, plan), time.monotonic()
     unreported: list[Losses] = []
     batches: DataLoader[Any] = DataLoader(
         range(done + 1, steps + 1),  # type: ignore[arg-type]
@@ -127,13 +127,34 @@ def follow_regime(
                 means = (f"{name} {sum(each[name] for each in unreported) / len(unreported):.3f}" for name in losses)
                 bars.console.print(f"step {step}: {', '.join(means)}")
                 unreported.clear()
-            if step % CHECKPOINT_EVERY == 0 or step == steps:
-                unfinished = checkpoint.with_suffix(".partial")
-                torch.save(
-                    {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "step": step}, unfinished
-                )
-                unfinished.replace(checkpoint)
+            if step % CHECKPOINT_EVERY == 0 or step == steps or time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
+                _save(network, optimiser, plan, step)
+                saved_at = time.monotonic()
     network.cpu().eval()
+
+
+def _save(network: nn.Module, optimiser: torch.optim.Optimizer, plan: Plan, step: int) -> None:
+    states = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+    unfinished = plan.checkpoint.with_suffix(".partial")
+    torch.save(states | {"step": step, "steps": plan.steps, "lesson": plan.lesson}, unfinished)
+    unfinished.replace(plan.checkpoint)
+
+
+def _resume(network: nn.Module, optimiser: torch.optim.Optimizer, plan: Plan) -> int:
+    """Returns the steps that are done. A finished run on other data gives way, and an unfinished one doesn't."""
+    if not plan.checkpoint.exists():
+        return 0
+    saved = torch.load(plan.checkpoint, map_location=DEVICE)
+    if saved["lesson"] != plan.lesson:
+        if saved["step"] < saved["steps"]:
+            raise InputError(
+                f"{plan.checkpoint} is an unfinished run on other data or options. Give those again, or delete it."
+            )
+        return 0
+    network.load_state_dict(saved["network"])
+    optimiser.load_state_dict(saved["optimiser"])
+    say(f"{plan.checkpoint} has {saved['step']:,} of the {plan.steps:,} steps done.")
+    return int(saved["step"])
 
 
 def _share_of_rate(name: str, parameter: Tensor) -> float:

@@ -1,5 +1,6 @@
 """The stages of training. Each reads what the earlier ones left in a work folder, and resumes where it stopped."""
 
+import hashlib
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -52,9 +53,12 @@ def make_detector(work: Path, steps: int, towns: int, start_from: Path | None, c
     network = Detector(pretrained=start_from is None)
     if start_from:
         load_weights(network, start_from / DETECTOR_FILE)
-    scenes, plan = Scenes(real, film_towns(towns, cores)), Plan(steps, work / "detector.pt", cores)
+    scenes = Scenes(real, film_towns(towns, cores))
+    plan = Plan(
+        steps, work / "detector.pt", cores, _digest(towns, [work / "labels"], start_from and start_from / DETECTOR_FILE)
+    )
     train_detector(network, scenes, plan, is_trained=start_from is not None)
-    return _publish(network, work / "weights" / DETECTOR_FILE)
+    return _publish(network, work / "weights" / DETECTOR_FILE, start_from)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,12 +84,19 @@ def make_descriptor(
     if start_from:
         load_weights(network, start_from / DESCRIPTOR_FILE)
     work.mkdir(parents=True, exist_ok=True)
-    plan = Plan(steps, work / f"{preset}-descriptor.pt", cores)
+    folders = [work / "tracks", work / "poses" / "train", *lessons.crop_folders, *filter(None, [lessons.veri])]
+    options = (lessons.towns, lessons.as_published, lessons.batch)
+    plan = Plan(
+        steps,
+        work / f"{preset}-descriptor.pt",
+        cores,
+        _digest(options, folders, start_from and start_from / DESCRIPTOR_FILE),
+    )
     if lessons.as_published and isinstance(network, PaperKpev):
         train_as_published(network, identities, plan)
     else:
         train_descriptor(network, identities, plan)
-    return _publish(network, work / "weights" / DESCRIPTOR_FILE)
+    return _publish(network, work / "weights" / DESCRIPTOR_FILE, start_from)
 
 
 def _identities(work: Path, lessons: Lessons, preset: Preset, cores: int) -> Identities:
@@ -102,12 +113,19 @@ def _identities(work: Path, lessons: Lessons, preset: Preset, cores: int) -> Ide
     return Identities(real, backdrops, mix.scaled_to(lessons.batch or crops, len(real)), preset.crop_px)
 
 
-def _publish(network: nn.Module, path: Path) -> Path:
-    """The shipped network stands in for one that hasn't been trained, so that the folder serves for --weights."""
+def _digest(options: object, folders: list[Path], start: Path | None) -> str:
+    """Files are known by their names and sizes, so the work may move to another machine."""
+    files = sorted((path.name, path.stat().st_size) for each in folders for path in each.rglob("*") if path.is_file())
+    return hashlib.sha256(repr((options, files)).encode() + (start.read_bytes() if start else b"")).hexdigest()
+
+
+def _publish(network: nn.Module, path: Path, start_from: Path | None) -> Path:
+    """The other network is that of the start, or else the shipped one, so that the folder serves for --weights."""
     save_weights(network, path)
     for name in (DETECTOR_FILE, DESCRIPTOR_FILE):
         if not path.with_name(name).exists():
-            shutil.copyfile(SHIPPED_WEIGHTS / name, path.with_name(name))
+            source = start_from if start_from and (start_from / name).exists() else SHIPPED_WEIGHTS
+            shutil.copyfile(source / name, path.with_name(name))
     return path
 
 

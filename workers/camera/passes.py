@@ -8,7 +8,7 @@ import numpy as np
 
 from topology.arrays import Floats
 from topology.sighting import Sighting, sighting_id
-from workers.boxes import areas, at_border, centres, sizes
+from workers.boxes import Boxes, areas, at_border, centres, sizes
 from workers.camera.crops import Crop
 from workers.camera.tracker import Track
 from workers.camera.trail import boxes_at, simplified
@@ -19,6 +19,8 @@ MIN_AREA, MIN_CUT_AREA = 0.035**2, 0.05**2
 cuts it. Smaller ones come and go, and would count twice."""
 MIN_TRAVEL = 0.8
 """In the vehicle's own widths or heights. Being half hidden shifts a parked vehicle's box by less."""
+MIN_GROWTH = 2.5
+"""In both width and height. Being hidden cuts only one of them by so much."""
 PATH_TOLERANCE, MAX_PATH_POINTS = 0.1, 32
 THUMBNAIL_PX = 48
 """A plate is then at most a dozen pixels wide."""
@@ -37,9 +39,17 @@ def is_a_pass(track: Track) -> bool:
 
 def is_travel(trail: Floats, zoom: int = 1) -> bool:
     boxes = trail[areas(trail[:, 1:]) * zoom**2 >= np.where(at_border(trail[:, 1:]), MIN_CUT_AREA, MIN_AREA), 1:]
-    return (
-        len(boxes) > 1 and math.hypot(*np.ptp(centres(boxes), axis=0) / np.median(sizes(boxes), axis=0)) >= MIN_TRAVEL
-    )
+    return len(boxes) > 1 and (_travel(centres(boxes), boxes) >= MIN_TRAVEL or _drives_at_the_camera(boxes))
+
+
+def _drives_at_the_camera(boxes: Boxes) -> bool:
+    """Or straight away from it. From a low camera, its centre then hardly moves."""
+    grows = (sizes(boxes).max(0) >= MIN_GROWTH * sizes(boxes).min(0)).all()
+    return bool(grows and _travel(np.c_[centres(boxes)[:, 0], boxes[:, 3]], boxes) >= MIN_TRAVEL)
+
+
+def _travel(points: Floats, boxes: Boxes) -> float:
+    return math.hypot(*np.ptp(points, axis=0) / np.median(sizes(boxes), axis=0))
 
 
 def sighting_of(passed: Pass, described: Descriptions, camera: str, origin_s: float, engine: Engine) -> Sighting:

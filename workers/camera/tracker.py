@@ -1,4 +1,4 @@
-"""Follows boxes through time. It sees no pixels and counts no frames, so any frame rate works."""
+"""Follows boxes through time. It sees no pixels and counts no frames, so the frame rate may vary."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -26,6 +26,8 @@ PARKED_AFTER_S = 300.0
 """A vehicle that stands this long has parked. It gets a new track, so that arriving and leaving are two passes."""
 # Distances are in the box's own widths and heights, and speeds in those per second.
 STANDING_SPEED, STANDING_RADIUS = 0.25, 0.4
+LEAVING_SHARE = 0.2
+"""A vehicle at the border is leaving if so much of its speed is outward. Any other drives along the edge."""
 UNKNOWN_SPEED = 3.0
 DRIFT, DRIFT_PER_SPEED = 0.3, 0.42
 """The change in speed that a second may bring: this much, and this share of the speed."""
@@ -73,8 +75,10 @@ class Track:
         if self.speed < STANDING_SPEED:
             return min(STANDING_PATIENCE_S, MOVING_PATIENCE_S + self.seen_s - self.standing_since_s)
         box, velocity = self.trail[-1][1:], self.velocity.tolist()
+        least = LEAVING_SHARE * math.hypot(velocity[0] + velocity[2], velocity[1] + velocity[3]) / 2
         leaving = any(
-            (box[axis] < BORDER and velocity[axis + 2] < 0) or (box[axis + 2] > 1 - BORDER and velocity[axis] > 0)
+            (box[axis] < BORDER and velocity[axis + 2] < -least)
+            or (box[axis + 2] > 1 - BORDER and velocity[axis] > least)
             for axis in (0, 1)
         )
         return LEAVING_PATIENCE_S if leaving else MOVING_PATIENCE_S

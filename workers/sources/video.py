@@ -11,6 +11,7 @@ from workers.sources.capture import Capture, Hardware, open_packets, open_pictur
 from workers.sources.mp4 import read_header
 
 MAX_PIXELS = 8192 * 8192
+MIN_FPS = 0.75
 MAX_FAILED_GRABS = 200
 """A grab fails on a damaged frame as it does at the end, so the end is believed only after this many
 more than the header promises."""
@@ -114,6 +115,11 @@ class Video:
         if self.grab() is None:
             raise InputError(f"{self._path} is a single picture, not a video. For pictures, use `crosscam detect`.")
         fps, header = self.capture.get(cv2.CAP_PROP_FPS), read_header(self._path)
+        if 0 < fps < MIN_FPS:
+            raise InputError(
+                f"{self._path} has {fps:.2g} frames a second, and following a vehicle takes {MIN_FPS:g}. "
+                "For single pictures, use `crosscam detect`."
+            )
         duration_s = self._frames_stated / fps if self._frames_stated > 1 and fps > 0 else None
         if not duration_s or self._hides_frames(TRIMMED_S):
             self.skip_towards(header.duration_s or 0)

@@ -41,9 +41,11 @@ def test_trial_counts_a_vehicle_that_was_swapped_in_either_direction():
     assert np.flatnonzero(Trial.of(vehicles).errors(CpuEngine())).tolist() == [0, 1, 40, 41]
 
 
-@pytest.mark.parametrize(("mended", "spoilt", "kept"), [(0, 0, False), (5, 3, False), (2, 9, False), (12, 3, True)])
+@pytest.mark.parametrize(
+    ("mended", "spoilt", "kept"), [(0, 0, False), (2, 0, False), (5, 3, False), (2, 9, False), (12, 3, True)]
+)
 def test_weights_are_kept_only_if_chance_is_unlikely_to_have_done_it(mended, spoilt, kept):
-    before = np.arange(mended + spoilt) < mended
+    before = np.tile(np.arange(mended + spoilt) < mended, 2)
     assert is_better(before, ~before) == kept
 
 

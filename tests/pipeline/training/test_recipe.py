@@ -6,6 +6,7 @@ import pytest
 
 from pipeline.training.labels import SURE_SCORE, Opinion, agree, read_labels
 from workers.engines.weights import SHIPPED_WEIGHTS
+from workers.errors import InputError
 
 
 def test_box_is_sure_only_if_the_teacher_sees_it_mirrored_too():
@@ -20,7 +21,7 @@ def test_box_is_sure_only_if_the_teacher_sees_it_mirrored_too():
 def test_stopped_training_resumes_to_the_same_weights(torch, tmp_path, monkeypatch):
     from pipeline.training import loop
 
-    def train(checkpoint, stop_after=None):
+    def train(checkpoint, stop_after=None, lesson=""):
         torch.manual_seed(0)
         network, calls = torch.nn.Sequential(OrderedDict(stem=torch.nn.Identity(), head=torch.nn.Linear(3, 1))), []
 
@@ -33,13 +34,16 @@ def test_stopped_training_resumes_to_the_same_weights(torch, tmp_path, monkeypat
         def batch_for(rng):
             return rng.random((8, 3), np.float32), rng.random((8, 1), np.float32)
 
-        loop.fit(network, batch_for, losses_for, loop.Plan(20, checkpoint, 1), 0.1)
+        loop.fit(network, batch_for, losses_for, loop.Plan(20, checkpoint, 1, lesson), 0.1)
         return network.head.weight.tolist(), len(calls)
 
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY", 5)
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path / "stopped.pt", stop_after=12)
+    with pytest.raises(InputError, match="unfinished run on other data"):
+        train(tmp_path / "stopped.pt", lesson="other")
     assert train(tmp_path / "stopped.pt") == (train(tmp_path / "unbroken.pt")[0], 10)
+    assert train(tmp_path / "stopped.pt", lesson="other")[1] == 20
 
 
 def test_four_stages_turn_a_video_into_weights_that_the_engine_runs(torch, crosscam, footage, tmp_path):

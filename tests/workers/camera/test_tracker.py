@@ -39,6 +39,20 @@ def test_car_hidden_for_a_second_and_a_half_is_one_pass():
     assert len(passes(lambda at: [] if 2 < at < 3.5 else [car(0.1 + 0.13 * at)], every(0.2, 6))) == 1
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_car_hidden_while_it_drives_along_the_edge_is_one_pass(seed):
+    rng = np.random.default_rng(seed)
+
+    def boxes_at(at):
+        return [] if 4 < at < 5.5 else [car(0.05 + 0.09 * at, 0.96) + rng.normal(0, 0.002, 4)]
+
+    assert len(passes(boxes_at, every(0.26, 10))) == 1
+
+
+def test_car_that_drives_straight_at_a_low_camera_is_a_pass():
+    assert len(passes(lambda at: [car(0.5, 0.4 + 0.02 * at, 0.15 + 0.04 * at)], every(0.26, 8))) == 1
+
+
 def test_queued_car_hidden_for_eight_seconds_is_one_pass():
     def boxes_at(at):
         return [] if 15 < at < 23 else [car(np.interp(at, [0, 3, 30, 34], [0.1, 0.4, 0.4, 0.9]))]

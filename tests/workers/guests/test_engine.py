@@ -13,6 +13,7 @@ from workers.engines.cpu import CpuEngine
 from workers.engines.weights import Weights
 from workers.errors import InputError
 from workers.guests.engine import GuestEngine
+from workers.guests.labels import vehicles_among
 
 CELLS = 8 * 8 + 4 * 4 + 2 * 2
 WIDE = np.zeros((100, 200, 3), np.uint8)
@@ -106,3 +107,8 @@ def test_detr_by_name_finds_vehicles_that_our_detector_does(hub):
     engine, picture = GuestEngine(Weights(guest_detector="facebook/detr-resnet-50")), cv2.imread(str(PICTURE))
     assert sorted(engine.classes) == ["bus", "car", "motorcycle", "truck"]
     assert (overlaps(CpuEngine().detect(picture, 0.7).boxes, engine.detect(picture, 0.3).boxes).max(1) > 0.6).sum() >= 3
+
+
+def test_riders_and_street_furniture_of_a_traffic_detector_are_not_vehicles():
+    names = ["rider", "car", "traffic light", "light truck", "traffic_signs", "Pedestrian"]
+    assert vehicles_among(dict(enumerate(names))) == {1: "car", 3: "light truck"}

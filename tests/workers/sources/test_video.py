@@ -75,3 +75,9 @@ def test_long_damage_in_the_middle_is_reported_and_later_frames_keep_their_numbe
     assert reader.read(99) is None
     assert (len(numbers) < 750, numbers[-1]) == (True, 1000)
     assert ["damaged" in problem for problem in reader.place.problems] == [True]
+
+
+def test_video_with_too_few_frames_to_follow_a_vehicle_is_refused(ffmpeg, tmp_path):
+    ffmpeg("-f", "lavfi", "-i", "testsrc=rate=0.4:duration=20", path := tmp_path / "time-lapse.mp4")
+    with pytest.raises(InputError, match=r"0\.4 frames a second"):
+        probe(path)

@@ -126,7 +126,7 @@ def test_folder_with_other_files_or_in_use_is_refused(crosscam, tmp_path):
 def test_bad_source_stops_the_run_before_any_work(crosscam, tmp_path, source, cause):
     (tmp_path / "empty.mp4").touch()
     (tmp_path / "hollow").mkdir()
-    (tmp_path / "site.yaml").write_text("cameras: {a: {source: 'rtsp://me:hunter2@127.0.0.1/a'}}")
+    (tmp_path / "site.yaml").write_text("cameras: {a: {source: 'rtsp:/me:hunter2@127.0.0.1/a'}}")
     message = crosscam.refuses("run", tmp_path / source, "--out", tmp_path / "run")
     assert cause in message
     assert "hunter2" not in message

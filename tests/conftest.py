@@ -17,6 +17,7 @@ from pipeline.simulator.film import Film, Town
 from pipeline.simulator.viewpoint import Light
 from pipeline.store.database import open_store
 from tests.broker import KafkaServer
+from tests.preloaded import run_command
 from tests.rtsp import RtspServer
 from tests.services import Service
 from tests.videos import write_video
@@ -117,12 +118,8 @@ class Command:
         return subprocess.Popen(program, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8")
 
     def __call__(self, *arguments, status=0):
-        process = self.start(*arguments)
-        try:
-            output, errors = process.communicate(timeout=600)
-        finally:
-            process.kill()
-        assert process.returncode == status, errors
+        found, output, errors = run_command(list(map(str, arguments)), limit_s=600)
+        assert found == status, errors
         assert "Traceback" not in errors
         return subprocess.CompletedProcess(arguments, status, output, errors)
 

@@ -15,7 +15,6 @@ from pipeline.store.folder import reading
 from pipeline.store.schema import links
 from tests.services import fetch, until, write_site
 from tests.traffic import corridor, in_order
-from topology.journey import Link
 from workers.matcher import Matcher
 
 pytestmark = pytest.mark.xdist_group("kafka")
@@ -32,7 +31,12 @@ def stored_ids(run):
 
 def stored_links(run):
     with reading(run) as store:
-        return {Link(*row) for row in store.execute(select(*links.c[Link._fields]))}
+        return set(map(tuple, store.execute(select(*links.c["sighting", "previous", "journey", "step"]))))
+
+
+def links_of_a_fresh_matcher(sightings):
+    """Without their reasons, whose last digit depends on how a process rounds."""
+    return {(link.sighting, link.previous, link.journey, link.step) for link in Matcher().consume(sightings)}
 
 
 def test_kills_a_rebalance_and_outages_lose_and_double_nothing_and_change_no_journey(kafka, postgres, start, tmp_path):
@@ -83,17 +87,17 @@ def test_kills_a_rebalance_and_outages_lose_and_double_nothing_and_change_no_jou
     send_more()
     catch_up()
 
-    expected = Matcher().consume(sightings)
+    expected = links_of_a_fresh_matcher(sightings)
     until(lambda: len(stored_links(url)) >= len(expected))
     for each in (active, standby):
         each.stop()
     assert stored_ids(url) == [each.id for each in sightings]
-    assert stored_links(url) == set(expected)
+    assert stored_links(url) == expected
     assert len(expected) > 4000
     events = [json.loads(message.value) for message in kafka.messages(topics["journeys"])]
-    assert {(event["from"]["sighting"], event["to"]["sighting"], event["journey"]) for event in events} == {
-        (link.previous, link.sighting, link.journey) for link in expected
-    }
+    assert {
+        (each["to"]["sighting"], each["from"]["sighting"], each["journey"], each["step"]) for each in events
+    } == expected
 
 
 def test_malformed_records_go_aside_and_a_full_disk_loses_nothing(kafka, start, tmp_path):
@@ -115,10 +119,10 @@ def test_malformed_records_go_aside_and_a_full_disk_loses_nothing(kafka, start, 
     until(lambda: matcher.total("failures_total", part="store") >= 2)
     assert not matcher.is_ready()
     resource.prlimit(matcher.process.pid, resource.RLIMIT_FSIZE, (most, most))
-    expected = Matcher().consume(sightings)
+    expected = links_of_a_fresh_matcher(sightings)
     until(lambda: len(stored_links(run)) >= len(expected))
     matcher.stop()
-    assert (stored_ids(run), stored_links(run)) == ([each.id for each in sightings], set(expected))
+    assert (stored_ids(run), stored_links(run)) == ([each.id for each in sightings], expected)
 
 
 def test_two_matchers_share_the_districts_of_a_replay(kafka, start, crosscam, tmp_path):

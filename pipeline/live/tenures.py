@@ -67,11 +67,17 @@ def _free_parts(heartbeat: Heartbeat, taken: list[tuple[float, float]]) -> list[
 def _extend(tenures: list[Tenure], owner: Owner, from_s: float, until_s: float) -> None:
     joined: list[Tenure] = []
     for each in sorted([*tenures, Tenure(*owner, from_s, until_s)], key=lambda each: (each.from_s, each.until_s)):
-        if joined and joined[-1].worker == each.worker and each.from_s - joined[-1].until_s <= LEASE_S:
+        if joined and _continues(joined[-1], each):
             joined[-1] = _merged(joined[-1], each)
         else:
             joined.append(each)
     tenures[:] = joined if len(joined) <= MAX_TENURES else [_merged(*joined[:2]), *joined[2:]]
+
+
+def _continues(first: Tenure, second: Tenure) -> bool:
+    """Between two generations, a gap may have been another worker's, whose records are still to come."""
+    reach_s = LEASE_S if first.generation == second.generation else 0
+    return first.worker == second.worker and second.from_s <= first.until_s + reach_s
 
 
 def _merged(first: Tenure, second: Tenure) -> Tenure:

@@ -12,6 +12,8 @@ from pipeline.store.folder import reading
 from workers.camera.crops import Crop
 from workers.engines.cpu import CpuEngine
 
+pytestmark = pytest.mark.xdist_group("adapt")
+
 
 @pytest.fixture(scope="module")
 def run(crosscam, footage, tmp_path_factory):

@@ -35,6 +35,13 @@ def test_successor_does_not_count_a_vehicle_that_the_old_owner_got_in_first():
     assert tenures.admit(sighting(15, 19), NEW)
 
 
+def test_short_turn_of_a_worker_that_was_cut_off_at_once_is_not_swallowed():
+    tenures = Tenures()
+    tenures.admit(Heartbeat("gate", 0, 10), Owner("b", 2))
+    tenures.admit(Heartbeat("gate", 25, 35), NEW)
+    assert tenures.admit(sighting(12, 16), OLD)
+
+
 def test_group_that_counts_from_one_again_is_not_locked_out():
     tenures = Tenures()
     tenures.admit(Heartbeat("gate", 0, 10), Owner("a", 90))

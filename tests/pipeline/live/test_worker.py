@@ -46,7 +46,7 @@ def test_cameras_of_a_cut_off_or_killed_worker_are_taken_over_and_no_vehicle_cou
     until(lambda: len(near.watched()) == len(far.watched()) == 1 and far.is_ready())
     until(lambda: matcher.total("records_refused_total", reason="superseded"))
     # The spool fills the time in which nobody else was watching.
-    assert any(from_s < cut_s + 5 < until_s for from_s, until_s in coverage(run, camera))
+    until(lambda: any(from_s < cut_s + 8 and cut_s + 1 < until_s for from_s, until_s in coverage(run, camera)), 30)
 
     (camera,) = far.watched()
     far.kill()

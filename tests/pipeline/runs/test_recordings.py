@@ -14,6 +14,8 @@ import pytest
 from pipeline.store.folder import writing
 from tests.videos import noise_video
 
+pytestmark = pytest.mark.xdist_group("recordings")
+
 
 @pytest.fixture(scope="module")
 def finished(crosscam, footage, tmp_path_factory):

@@ -13,6 +13,8 @@ from workers.engines.weights import Weights
 
 SIZE = (3840, 2160)
 
+pytestmark = pytest.mark.xdist_group("closeups")
+
 
 @pytest.fixture(scope="module")
 def from_a_tower():

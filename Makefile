@@ -3,6 +3,7 @@ EXTRAS ?= dev
 # Tests of a live site mostly wait, so this is more than two cores would ask for.
 TEST_PROCESSES ?= 4
 BIN := .venv/bin
+PIP ?= $(BIN)/pip
 
 .PHONY: demo test lint
 
@@ -22,5 +23,5 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.$(if $(filter base,$*),,[$*])'
+	$(PIP) install --quiet --editable '.$(if $(filter base,$*),,[$*])'
 	touch '$@'

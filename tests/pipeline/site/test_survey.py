@@ -13,7 +13,7 @@ from workers.errors import InputError
 
 def survey_of(tmp_path, names, seconds=4, zone=None):
     for name in names:
-        noise_video(tmp_path / "site" / name, seconds, fps=5 if seconds < 100 else 0.1)
+        noise_video(tmp_path / "site" / name, seconds, fps=5 if seconds < 100 else 1)
     return plan_survey([str(tmp_path / "site")], zone)
 
 

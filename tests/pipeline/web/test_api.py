@@ -141,7 +141,7 @@ def test_counts_are_refused_until_changed_markings_have_been_applied(filled):
         apply_markings(filled)
         assert (
             sum(
-                each["vehicles"]
+                each["vehicles"] or 0
                 for each in every_item(client, "counts", camera=SCRIPT, from_s=EPOCH_S - 900, until_s=EPOCH_S + 3600)
             )
             == 256

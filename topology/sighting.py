@@ -18,6 +18,8 @@ _FINITE_HIGH_BYTES = bytes(byte for byte in range(256) if byte & 0x7C != 0x7C)
 
 Name = Annotated[str, Meta(min_length=1, max_length=500, pattern=r"^[^\x00]*$")]
 """PostgreSQL can index no longer text, and stores no NUL."""
+_Text = Annotated[str, Meta(min_length=1, max_length=500)]
+"""A sighting looks for NUL itself, which is several times quicker."""
 UnixSeconds = Annotated[float, Meta(ge=0, le=LATEST_S)]
 Fraction = Annotated[float, Meta(ge=-1, le=2)]
 """Of the frame's width or height. A track may stray a little outside it."""
@@ -29,8 +31,8 @@ class Sighting(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, 
     """One vehicle's whole pass through one camera."""
 
     v: Literal[1]
-    id: Name
-    camera: Name
+    id: _Text
+    camera: _Text
     start: UnixSeconds
     end: UnixSeconds
     path: Annotated[list[Pair], Meta(min_length=2)] | None = None
@@ -38,9 +40,9 @@ class Sighting(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, 
     path_s: list[Annotated[float, Meta(ge=0, le=MAX_SPAN_S)]] | None = None
     """When it was at each point of the path, after `start`."""
     box_sizes: list[Pair] | None = None
-    vehicle_class: Name | None = None
+    vehicle_class: _Text | None = None
     pose: tuple[Share, Share, Share, Share] | None = None
-    model: Name | None = None
+    model: _Text | None = None
     embedding: Annotated[bytes, Meta(max_length=2 * MAX_EMBEDDING_LENGTH)] | None = None
     thumbnail: bytes | None = None
     samples: list[bytes] | None = None
@@ -49,7 +51,10 @@ class Sighting(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, 
     def __post_init__(self) -> None:
         if self.end < self.start:
             raise ValueError(f"`end` ({self.end}) is before `start` ({self.start})")
-        if any(each is not None and len(each) != len(self.path or ()) for each in (self.path_s, self.box_sizes)):
+        if "\0" in f"{self.id}{self.camera}{self.vehicle_class}":
+            raise ValueError("`id`, `camera` and `class` can't hold the character NUL")
+        points = len(self.path) if self.path else 0
+        if (self.path_s and len(self.path_s) != points) or (self.box_sizes and len(self.box_sizes) != points):
             raise ValueError("`path_s` and `box_sizes` need one entry for each point of `path`")
         if self.embedding and not self.model:
             raise ValueError("an `embedding` needs a `model` that names its space")

@@ -76,7 +76,7 @@ def matcher(
     """Store and link the sightings in a site's Kafka, or stand by for the matcher that does."""
     listen = Listen.from_environment(host, port, metrics_only=True)
 
-    from pipeline.cores import claim_cores
+    from pipeline.cores import claim_cores, collect_seldom
     from pipeline.live.matcher import run_matcher
     from pipeline.site.live import LiveSite
     from pipeline.store.graphs import starting_graphs
@@ -86,6 +86,7 @@ def matcher(
     if not place or (live.site.store and out):
         raise InputError(f"A matcher needs one store. Give --out, or `store` in {site_file}, and not both.")
     claim_cores()
+    collect_seldom()
     run_matcher(live, place, listen, starting_graphs(graph, out or site_file))
 
 

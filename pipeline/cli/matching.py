@@ -1,6 +1,5 @@
 """The commands that match stored sightings, and show what was learned from them."""
 
-import gc
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -57,13 +56,12 @@ def replay(
     if not out:
         raise InputError("Give --out a folder for the run.")
 
-    from pipeline.cores import claim_cores
+    from pipeline.cores import claim_cores, collect_seldom
     from pipeline.runs.replay import Replay, replay
     from pipeline.store.graphs import starting_graph
 
     claim_cores()
-    # Python would otherwise spend a tenth of the time searching young sightings for cycles that they don't have.
-    gc.set_threshold(100_000)
+    collect_seldom()
     options = Replay(zone, live or speed is not None, speed, starting_graph(graph, out), without or ())
     if sightings.is_dir():
         veri.replay_veri(sightings, out, options, split, veri.Seeing(embeddings, weights, cores, device))

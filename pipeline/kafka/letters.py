@@ -1,5 +1,6 @@
 """Records as Kafka carries them. docs/kafka.md describes them for other programs."""
 
+import zlib
 from typing import Any
 
 import msgspec
@@ -56,9 +57,10 @@ def entry_of(value: bytes | None, header_list: list[tuple[str, bytes | None]]) -
     return record, Owner(headers["worker"].decode(), int(headers["generation"]))
 
 
-def event_letter(topic: str, event: JourneyEvent) -> Letter:
-    """One journey's events share a key, and so keep their order."""
-    return Letter(topic, msgspec.json.encode(event), key=event.journey.encode())
+def event_letter(topic: str, partitions: int, event: JourneyEvent) -> Letter:
+    """One journey's events share a partition, and so keep their order. kafka-python's own hash is slow."""
+    key = event.journey.encode()
+    return Letter(topic, msgspec.json.encode(event), partition=zlib.crc32(key) % partitions, key=key)
 
 
 def dead_letter(topic: str, message: Any, reason: str) -> Letter:

@@ -57,6 +57,7 @@ class Layout:
     """It changes if the topic is deleted and made again."""
     districts: int
     slots: int
+    journey_partitions: int
 
 
 def prepare_topics(broker: Broker, site: Site) -> Layout:
@@ -71,6 +72,7 @@ def prepare_topics(broker: Broker, site: Site) -> Layout:
             sightings_id=f"{sightings} {admin.describe_topics([sightings])[0].get('topic_id')}",
             districts=partitions_of(admin, sightings),
             slots=partitions_of(admin, cameras),
+            journey_partitions=partitions_of(admin, broker.topics.journeys),
         )
     check_districts(broker, site, layout.districts)
     return layout

@@ -27,7 +27,7 @@ from pipeline.web.listen import Listen
 from pipeline.web.probes import serving_probes
 
 POLL_MS, BATCH = 250, 5000
-GATHER_S = 0.2
+GATHER_S = 0.1
 """A matcher that has caught up waits so long between reads, to store a few records at a time."""
 COMMIT_EVERY_S = 5.0
 ASK_WITHIN_MS = 10_000
@@ -60,7 +60,7 @@ class _Matching:
         self._live, self._store, self._starts, self._topics = live, store, starts, broker.topics
         self._member = Member(broker, broker.matchers_group, broker.topics.sightings, lambda: [1] * layout.districts)
         self._sender, self._vet = Sender(broker), partial(check_districts, broker, partitions=layout.districts)
-        self._topic_id = layout.sightings_id
+        self._layout = layout
         self._districts: dict[TopicPartition, District] = {}
 
     def run(self, service: Service) -> None:
@@ -109,7 +109,7 @@ class _Matching:
         log.info("This matcher has its districts.", districts=sorted(hand.partitions), generation=hand.generation)
 
     def _open(self, number: int) -> District:
-        return District(self._store, number, self._live.site, self._announce, self._starts, self._topic_id)
+        return District(self._store, number, self._live.site, self._announce, self._starts, self._layout.sightings_id)
 
     def _take(self, partition: TopicPartition, district: District, messages: list[Any]) -> None:
         entries, dead = [], []
@@ -129,7 +129,8 @@ class _Matching:
 
     def _announce(self, events: list[JourneyEvent]) -> None:
         with metrics.stage_seconds.labels("send").time():
-            self._sender.deliver([event_letter(self._topics.journeys, event) for event in events])
+            topic, partitions = self._topics.journeys, self._layout.journey_partitions
+            self._sender.deliver([event_letter(topic, partitions, event) for event in events])
 
     def _commit(self) -> None:
         """Only so that Kafka's own tools can show the lag."""

@@ -22,8 +22,7 @@ from pipeline.site.services import Kafka
 from pipeline.store.database import reach_postgres
 from pipeline.store.versions import is_blank
 from workers.boxes import Image
-from workers.camera.association import MIN_SCORE, SURE_SCORE
-from workers.camera.status import displayable, shrunk
+from workers.camera.status import still_of
 from workers.engines.engine import Engine
 from workers.errors import InputError
 from workers.sources.stream import read_within_s, shown
@@ -62,11 +61,11 @@ def check_site(site: Site, folder: Path, snapshots: Path, engine: Engine) -> int
 def _print(finding: Finding, snapshots: Path, engine: Engine) -> None:
     text = finding.text
     if (picture := finding.picture) is not None:
-        frame, path = engine.load(picture), snapshots / f"{_file_name(finding.subject.removeprefix('camera '))}.jpg"
-        found = engine.detect(frame, MIN_SCORE)
+        still, boxes = still_of(engine, engine.load(picture), picture.shape[1] / picture.shape[0])
+        path = snapshots / f"{_file_name(finding.subject.removeprefix('camera '))}.jpg"
         snapshots.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(displayable(shrunk(engine, frame, picture.shape[1] / picture.shape[0]), found.boxes))
-        text += f", with {counted(int((found.scores >= SURE_SCORE).sum()), 'vehicle')} in view. See {path}"
+        path.write_bytes(still)
+        text += f", with {counted(len(boxes), 'vehicle')} in view. See {path}"
     results.print(printable(f"{'FAULT' if finding.is_fault else 'ok':5} {finding.subject}: {text}"), soft_wrap=True)
 
 

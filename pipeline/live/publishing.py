@@ -18,7 +18,6 @@ from pipeline.site.live import LiveSite
 from topology.linker import WARM_UP_S
 from topology.sighting import Heartbeat, Record, Sighting, event_time
 from topology.watermark import PATIENCE_S
-from workers.errors import InputError
 
 LOT, MAX_HOLD_S = 5000, 0.1
 
@@ -26,8 +25,6 @@ LOT, MAX_HOLD_S = 5000, 0.1
 def publish_replay(path: Path, live: LiveSite, speed: float | None) -> None:
     """The file is checked whole before any of it is sent."""
     broker, total = Broker.of(live.kafka, live.folder), sum(1 for _ in read_sightings(path))
-    if not total:
-        raise InputError(f"{path} holds no sightings. Give a file with one JSON object on each line.")
     prepare_topics(broker, live.site)
     districts = {name: camera.district for name, camera in live.site.cameras.items()}
     tempo, topic = Tempo(speed), broker.topics.sightings

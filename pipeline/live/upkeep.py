@@ -17,15 +17,13 @@ from pipeline.site.file import Site
 from pipeline.site.services import Retention
 from pipeline.store import erasure
 from pipeline.store.cameras import expect_cameras, place_camera
-from pipeline.store.database import Store, StoreError
+from pipeline.store.database import OTHERS_TURN_S, Store, StoreError
 from pipeline.store.districts import saved_before
 from pipeline.store.folder import claim
 from pipeline.store.settings import get_setting, set_setting
 
 LIVE = "a live site"
 EVERY_S, DORMANT_AFTER_S = 5.0, 600.0
-GIVE_WAY_S = 0.15
-"""A writer that waits for SQLite looks again only every tenth of a second."""
 
 
 def store_site(store: Store, site: Site) -> None:
@@ -90,4 +88,4 @@ def _keep(store: Store, service: Service, done: threading.Event) -> None:
             service.fail("upkeep", error)
         if is_last:
             return
-        done.wait(GIVE_WAY_S if more else EVERY_S)
+        done.wait(OTHERS_TURN_S if more else EVERY_S)

@@ -15,7 +15,7 @@ from pipeline.console import progress_bars, say
 from pipeline.reports.annotated import remove_annotated
 from pipeline.runs.tempo import Tempo
 from pipeline.store import log
-from pipeline.store.database import Store
+from pipeline.store.database import OTHERS_TURN_S, Store
 from pipeline.store.folder import holding
 from pipeline.store.graphs import load_graph, save_graph, stored_hints
 from pipeline.store.journeys import add_links, forget_links
@@ -32,8 +32,6 @@ SNAPSHOT_EVERY_S = 5.0
 """Of wall time. Links become visible, and safe from a kill, with each snapshot."""
 SNAPSHOT_SHARE = 0.05
 """A large site's snapshots come less often, so that they take no more than this share of the time."""
-OTHERS_TURN_S = 0.15
-"""A writer that waits for SQLite looks again every tenth of a second."""
 ONE_PASS, TWO_PASSES = "one pass", "two passes"
 
 

@@ -33,10 +33,8 @@ class Replay:
 
 def replay(path: Path, folder: Path, options: Replay) -> None:
     sightings = read_sightings(path)
-    first = next(sightings, None)
-    if first is None:
-        raise InputError(f"{path} holds no sightings. Give a file with one JSON object on each line.")
-    replay_sightings(chain([first], sightings), folder, options)
+    # A file that is wrong from its first line makes no folder.
+    replay_sightings(chain([next(sightings)], sightings), folder, options)
 
 
 def replay_sightings(sightings: Iterable[Sighting], folder: Path, options: Replay) -> None:
@@ -61,7 +59,8 @@ def replay_sightings(sightings: Iterable[Sighting], folder: Path, options: Repla
 
 
 def read_sightings(path: Path) -> Iterator[Sighting]:
-    decode, number = msgspec.json.Decoder(Sighting, strict=False).decode, 0
+    """At least one."""
+    decode, number, is_empty = msgspec.json.Decoder(Sighting, strict=False).decode, 0, True
     with path.open(encoding="utf-8-sig") as file:
         try:
             while line := file.readline(MAX_LINE_CHARACTERS + 1):
@@ -70,6 +69,7 @@ def read_sightings(path: Path) -> Iterator[Sighting]:
                     limit = f"longer than {MAX_LINE_CHARACTERS:,} characters"
                     raise InputError(f"{path}, line {number}: {limit}. Put one sighting on each line.")
                 if line.strip():
+                    is_empty = False
                     yield decode(line)
         except UnicodeDecodeError:
             raise InputError(f"{path} is not UTF-8 text. Give a file of sightings, saved as UTF-8.") from None
@@ -77,3 +77,5 @@ def read_sightings(path: Path) -> Iterator[Sighting]:
             raise InputError(
                 f"{path}, line {number}: {error}. Each line must be one sighting; see docs/formats.md."
             ) from None
+    if is_empty:
+        raise InputError(f"{path} holds no sightings. Give a file with one JSON object on each line.")

@@ -10,8 +10,7 @@ from pipeline.site.timeline import Timeline
 from pipeline.store import schema
 from pipeline.store.cameras import place_camera, save_picture
 from topology.hints import Place
-from workers.camera.association import MIN_SCORE, SURE_SCORE
-from workers.camera.status import displayable, shrunk
+from workers.camera.status import still_of
 from workers.devices import Decoder, Device
 from workers.engines.engine import Engine
 from workers.rig import Setup, start
@@ -42,8 +41,5 @@ def _take_still(store: Connection, timeline: Timeline, engine: Engine) -> None:
     video = Video(Path(piece.path))
     video.skip_towards((piece.from_s + piece.until_s) / 2)
     if (file_s := video.grab()) is not None and (picture := video.capture.retrieve()[1]) is not None:
-        frame = engine.load(picture)
-        found = engine.detect(frame, MIN_SCORE)
-        still = displayable(shrunk(engine, frame, picture.shape[1] / picture.shape[0]), found.boxes)
-        boxes = found.boxes[found.scores >= SURE_SCORE].round(4).tolist()
+        still, boxes = still_of(engine, engine.load(picture), picture.shape[1] / picture.shape[0])
         save_picture(store, timeline.camera, still, begins_s + file_s, boxes)

@@ -19,6 +19,8 @@ from pipeline.store.versions import bring_up_to_date, is_blank, is_current
 from workers.errors import InputError
 
 WAIT_FOR_WRITER_S = 30
+OTHERS_TURN_S = 0.15
+"""A pause between transactions that lets another writer in. One that waits for SQLite looks every tenth of a second."""
 PRAGMAS = (
     "PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-131072; "
     "PRAGMA journal_size_limit=0; PRAGMA secure_delete=ON"

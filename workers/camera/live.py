@@ -10,17 +10,15 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import msgspec
-import numpy as np
 
 from topology.sighting import Record
 from workers.camera import schedule
-from workers.camera.association import MIN_SCORE, SURE_SCORE
 from workers.camera.describing import sightings_of
 from workers.camera.figures import Figures, Tally
 from workers.camera.ledger import Ledger
 from workers.camera.messages import Notice
 from workers.camera.passes import Pass
-from workers.camera.status import State, Status, displayable, shrunk
+from workers.camera.status import State, Status, shrunk, still_of
 from workers.camera.tracker import STANDING_PATIENCE_S
 from workers.camera.view import View
 from workers.camera.watch import Watch
@@ -114,7 +112,7 @@ class LiveCamera:
     def _look(self, timed: TimedFrame) -> None:
         engine, view = self._desk.rig.engine, self._view
         frame, self._look_at_s = engine.load(timed.picture), timed.time_s + LOOK_EVERY_S
-        view.look(small := shrunk(engine, frame, timed.aspect), timed.time_s)
+        view.look(shrunk(engine, frame, timed.aspect), timed.time_s)
         if not view.in_doubt:
             self._ledger.vouch(self._reader.origin_s + timed.time_s)
         elif view.state is not State.WATCHING:
@@ -126,9 +124,9 @@ class LiveCamera:
         overloaded = self._skipped_share > OVERLOADED_SHARE / (4 if was_overloaded else 1)
         state = State.OVERLOADED if overloaded and view.state is State.WATCHING else view.state
         if self._enter(state, DETAILS.get(state)) or timed.time_s >= self._picture_at_s:
-            self._picture_at_s, found = timed.time_s + PICTURE_EVERY_S, engine.detect(frame, MIN_SCORE)
-            boxes = [tuple(box) for box in np.round(found.boxes[found.scores >= SURE_SCORE], 4).tolist()]
-            self.report(picture=displayable(small, found.boxes), boxes=boxes)
+            self._picture_at_s = timed.time_s + PICTURE_EVERY_S
+            picture, boxes = still_of(engine, frame, timed.aspect)
+            self.report(picture=picture, boxes=list(map(tuple, boxes)))
 
     def _describe(self, ended: list[Pass]) -> None:
         desk, began = self._desk, time.monotonic()

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from topology.sighting import Fraction, Name, UnixSeconds
 from workers.boxes import Boxes, Image
+from workers.camera.association import MIN_SCORE, SURE_SCORE
 from workers.camera.passes import THUMBNAIL_PX
 from workers.engines.engine import Engine, Frame
 from workers.engines.resizing import whole_pixels
@@ -39,6 +40,13 @@ class Status(Struct, frozen=True, kw_only=True, omit_defaults=True):
 def shrunk(engine: Engine, frame: Frame, aspect: float) -> Image:
     width, height = (max(1, round(PICTURE_PX * min(1, share))) for share in (aspect, 1 / aspect))
     return engine.shrink(frame, width, height)
+
+
+def still_of(engine: Engine, frame: Frame, aspect: float) -> tuple[bytes, list[list[float]]]:
+    """A JPEG that is safe to display, and the boxes of the vehicles that are surely in it."""
+    found = engine.detect(frame, MIN_SCORE)
+    boxes = found.boxes[found.scores >= SURE_SCORE].round(4).tolist()
+    return displayable(shrunk(engine, frame, aspect), found.boxes), boxes
 
 
 def displayable(small: Image, boxes: Boxes) -> bytes:

@@ -29,7 +29,7 @@ def check(
     from pipeline.live.check import check_site
     from pipeline.reports.text import counted
     from pipeline.site.file import read_site
-    from pipeline.site.survey import guests_of
+    from pipeline.site.guests import guests_of
     from workers.rig import start
 
     site = read_site(site_file)
@@ -56,8 +56,8 @@ def worker(
     listen = Listen.from_environment(host, port, metrics_only=True)
 
     from pipeline.live.worker import run_worker
+    from pipeline.site.guests import guests_of
     from pipeline.site.live import LiveSite
-    from pipeline.site.survey import guests_of
 
     live = LiveSite.from_file(site_file)
     run_worker(live, set_up(cores, weights, device, decoder, guests_of(live.site, site_file)), listen, spool)

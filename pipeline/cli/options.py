@@ -9,7 +9,7 @@ import typer
 from workers.devices import Decoder, Device
 
 if TYPE_CHECKING:
-    from pipeline.site.survey import Guests
+    from pipeline.site.guests import Guests
     from workers.rig import Rig, Setup
 
 

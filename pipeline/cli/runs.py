@@ -57,8 +57,9 @@ def run(
     decoder: DecoderOption = Decoder.AUTO,
 ) -> None:
     """Turn recordings or live streams into journeys. The same command resumes, and reuses what is stored."""
+    from pipeline.site.guests import guests_of
     from pipeline.site.live import live_site
-    from pipeline.site.survey import guests_of, plan_survey
+    from pipeline.site.survey import plan_survey
 
     if live := live_site(sources, zone):
         if from_time or until_time or annotate:

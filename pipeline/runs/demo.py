@@ -14,11 +14,11 @@ from sqlalchemy import Connection
 
 from pipeline.console import progress_bars, results, say
 from pipeline.evaluation.truth import score
-from pipeline.reports.annotated import annotate
-from pipeline.reports.summary import print_summary
+from pipeline.runs.annotated import annotate
 from pipeline.runs.matching import match_in_two_passes
 from pipeline.runs.recordings import adopt
 from pipeline.runs.stills import take_stills
+from pipeline.runs.summary import print_summary
 from pipeline.runs.watching import watch
 from pipeline.simulator import high_street
 from pipeline.simulator.film import Film

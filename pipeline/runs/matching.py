@@ -12,7 +12,7 @@ from pipeline.answers.keeping.passes import is_ignored
 from pipeline.answers.markings import IgnoredAreas, ignored_areas
 from pipeline.answers.totals import finish_totals, forget_totals, is_recounting, update_totals
 from pipeline.console import progress_bars, say
-from pipeline.reports.annotated import remove_annotated
+from pipeline.runs.annotated import remove_annotated
 from pipeline.runs.tempo import Tempo
 from pipeline.store import log
 from pipeline.store.database import OTHERS_TURN_S, Store

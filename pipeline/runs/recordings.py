@@ -6,12 +6,12 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from pipeline.answers.markings import adopt_site_file
-from pipeline.reports.annotated import annotate, remove_annotated
-from pipeline.reports.summary import print_speed, print_summary
-from pipeline.reports.timelines import print_timelines
+from pipeline.runs.annotated import annotate, remove_annotated
 from pipeline.runs.matching import is_final, match_in_two_passes, set_start
 from pipeline.runs.reuse import reconcile
 from pipeline.runs.stills import take_stills
+from pipeline.runs.summary import print_speed, print_summary
+from pipeline.runs.timelines import print_timelines
 from pipeline.runs.watching import watch
 from pipeline.site.survey import Survey
 from pipeline.store.folder import claim, writing

@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from pipeline.reports.summary import print_summary
 from pipeline.runs.matching import match_in_two_passes, match_live, set_start
+from pipeline.runs.summary import print_summary
 from pipeline.store import log
 from pipeline.store.folder import claim, writing
 from pipeline.store.settings import set_setting

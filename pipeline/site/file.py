@@ -11,13 +11,13 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from pipeline.site.markings import Markings, Zones
+from pipeline.site.paths import SITE_SUFFIXES
 from pipeline.site.section import Section
 from pipeline.site.services import Kafka, Retention
 from topology.hints import Hint, KnownRoute, Place
 from topology.travel_time import MAX_TRAVEL_S
 from workers.errors import InputError
 
-SITE_SUFFIXES = {".yaml", ".yml"}
 MAX_SITE_BYTES = 2_000_000
 MAX_DISTRICTS = 1000
 

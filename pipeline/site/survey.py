@@ -1,15 +1,15 @@
 """From what the user typed to every camera's timeline, with all that can be wrong found before work starts."""
 
 import math
-import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from pipeline.site.addresses import expanded
-from pipeline.site.file import Site, read_site, site_file_among
+from pipeline.site.file import read_site, site_file_among
 from pipeline.site.grouping import group_cameras
+from pipeline.site.guests import Guests, guests_of
 from pipeline.site.markings import Markings
 from pipeline.site.recordings import Recording, find_recordings
 from pipeline.site.slices import cut, parse_moment
@@ -19,12 +19,8 @@ from topology.sighting import LATEST_S
 from workers.errors import InputError
 from workers.sources.stretch import Stretch
 
-MODEL_SUFFIXES = {".engine", ".onnx", ".pt", ".pth"}
 ASSUMED_DAY = (2000, 1, 1)
 """Where no camera has a time, footage starts at midnight on this day, so that times of day read as time elapsed."""
-
-Guests = tuple[Path | str | None, Path | None]
-"""Another's detector and descriptor, as `Weights` takes them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,25 +79,6 @@ def _from_site(path: Path, zone: ZoneInfo | None) -> Survey:
             raise InputError(f"{path}, camera {name}: {error}") from None
         notes += found.problems
     return Survey(zone, timelines, site.hints(), notes, guests_of(site, path), site.markings(), site.zones)
-
-
-def guests_of(site: Site, path: Path) -> Guests:
-    detector: Path | str | None = site.detector
-    if site.detector and not _is_hub_name(site.detector, path.parent):
-        detector = _model_path(path, site.detector)
-    return detector, _model_path(path, site.descriptor) if site.descriptor else None
-
-
-def _is_hub_name(text: str, folder: Path) -> bool:
-    owner, _, name = text.partition("/")
-    is_plain = re.fullmatch(r"\w[\w.-]*/[\w.-]+", text) and Path(name).suffix.lower() not in MODEL_SUFFIXES
-    return bool(is_plain) and not (folder / owner).exists()
-
-
-def _model_path(site_file: Path, text: str) -> Path:
-    if not (path := site_file.parent / Path(text).expanduser()).exists():
-        raise InputError(f"{site_file} names the model {path}, which doesn't exist. Check the path.")
-    return path
 
 
 def _from_videos(sources: list[str], zone: ZoneInfo) -> Survey:

@@ -14,6 +14,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 
 from pipeline.site.addresses import address
+from pipeline.site.paths import SITE_SUFFIXES
 from pipeline.store.layout import STORE_FILE
 from pipeline.store.versions import bring_up_to_date, is_blank, is_current
 from workers.errors import InputError
@@ -95,7 +96,7 @@ def open_store(run: str | Path, *, create: bool = False) -> Store:
     """`run` is a run's folder, a postgresql:// URL, or a site file whose `store` is one."""
     if "://" in str(run):
         store = reach_postgres(str(run))
-    elif Path(run).is_file() and Path(run).suffix.lower() in (".yaml", ".yml"):
+    elif Path(run).is_file() and Path(run).suffix.lower() in SITE_SUFFIXES:
         store = reach_postgres(_store_of_site(Path(run)))
     else:
         store = _in_folder(Path(run), create=create)

@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array
 
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
@@ -38,6 +37,9 @@ def matches(wanted: Indices, keys: Indices) -> tuple[Indices, Indices]:
 
 def sums_by(groups: Indices, rows: Singles, count: int) -> Singles:
     """The sum of each group's rows."""
+    # Every command imports this module, and most never need scipy.
+    from scipy.sparse import csc_array
+
     members = csc_array((np.ones(len(groups), np.float32), groups, np.arange(len(groups) + 1)), (count, len(groups)))
     return members @ rows
 

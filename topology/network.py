@@ -5,7 +5,6 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-from scipy.signal import find_peaks
 
 from topology.arrays import Floats, Mask, Singles
 from topology.clocks import median_shares, verified_s
@@ -90,5 +89,13 @@ def _heading(known: Knowledge, oriented: Mask, gate: int, side: int) -> str:
 
 
 def _peaks_s(counts: Singles) -> Floats:
+    """scipy.signal finds the same prominent peaks, but takes a second to import."""
     shares = smoothed_shares(counts * min(1, PEAK_LINKS / counts.sum()))
-    return CENTRES_S[find_peaks(shares, prominence=PEAK_PROMINENCE * shares.max())[0]]
+    tops = 1 + np.flatnonzero((shares[1:-1] > shares[:-2]) & (shares[1:-1] >= shares[2:]))
+    prominences = np.array([min(_dip(shares[top::-1]), _dip(shares[top:])) for top in tops])
+    return CENTRES_S[tops[prominences >= PEAK_PROMINENCE * shares.max()]]
+
+
+def _dip(shares: Singles) -> float:
+    """How far they fall below the first before any rises above it."""
+    return float(shares[0] - shares[np.maximum.accumulate(shares) == shares[0]].min())

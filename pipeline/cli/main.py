@@ -3,7 +3,6 @@
 import io
 import signal
 import sys
-from importlib.metadata import version
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -43,6 +42,8 @@ def _leave(status: int, message: str) -> NoReturn:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"crosscam {version('crosscam')}")
         raise typer.Exit
 

@@ -49,9 +49,9 @@ class Weights:
     @property
     def model(self) -> str:
         """Names the embedding space, which is the same on every device."""
-        return (
-            _name(self.guest_descriptor) if self.guest_descriptor else f"kpev-{self.preset}-{digest(self.descriptor)}"
-        )
+        if self.guest_descriptor:
+            return _guest_name(self.guest_descriptor)
+        return f"kpev-{self.preset}-{digest(self.descriptor)}"
 
     @property
     def preset(self) -> Preset:
@@ -66,13 +66,8 @@ class Weights:
                 )
 
     def __str__(self) -> str:
-        return f"{_name(self.guest_detector or self.detector)} and {self.model}"
-
-
-def _name(source: Path | str) -> str:
-    if isinstance(source, str):
-        return source
-    return source.name if source.is_dir() else f"{source.stem}-{digest(source)}"
+        detector = _guest_name(self.guest_detector) if self.guest_detector else f"detector-{digest(self.detector)}"
+        return f"{detector} and {self.model}"
 
 
 def digest(path: Path) -> str:
@@ -88,15 +83,40 @@ class _Outline(NamedTuple):
 
 @cache
 def _outline(path: Path) -> _Outline:
+    """OpenVINO reads it, as the onnx package takes half a second to import."""
+    from workers.engines.runtime import openvino
+
+    content = path.read_bytes()
+    try:
+        graph = openvino.Core().read_model(content)
+        input_px = graph.inputs[0].partial_shape[1].min_length
+    except (RuntimeError, IndexError):
+        raise _not_onnx(path) from None
+    return _Outline(_short_hash(content), input_px, tuple(each.any_name for each in graph.outputs))
+
+
+@cache
+def _guest_name(source: Path | str) -> str:
+    if isinstance(source, str):
+        return source
+    if source.is_dir():
+        return source.name
     import onnx
     from google.protobuf.message import DecodeError
 
     try:
         # Loading also brings in any weights that the file keeps beside it.
-        model = onnx.load(path, "protobuf")
-        checksum, sides = hashlib.sha256(model.SerializeToString()), model.graph.input[0].type.tensor_type.shape.dim
-        return _Outline(checksum.hexdigest()[:10], sides[1].dim_value, tuple(each.name for each in model.graph.output))
-    except (DecodeError, IndexError, onnx.checker.ValidationError):
-        raise InputError(
-            f"{path} is not a network in ONNX, or a part of it is missing. Copy or export it again."
-        ) from None
+        model = onnx.load(source, "protobuf")
+    except (DecodeError, onnx.checker.ValidationError):
+        raise _not_onnx(source) from None
+    if not model.graph.input:
+        raise _not_onnx(source)
+    return f"{source.stem}-{_short_hash(model.SerializeToString())}"
+
+
+def _short_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:10]
+
+
+def _not_onnx(path: Path) -> InputError:
+    return InputError(f"{path} is not a network in ONNX, or a part of it is missing. Copy or export it again.")

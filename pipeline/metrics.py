@@ -15,7 +15,7 @@ stage_seconds = Histogram("crosscam_stage_seconds", "Time for one go at a stage.
 batch_size = Histogram("crosscam_batch_size", "Items handled in one go.", ["stage"], buckets=_SIZES)
 queue_depth = Gauge("crosscam_queue_depth", "Items waiting.", ["queue"])
 failures = Counter("crosscam_failures", "Failures that the process outlived.", ["part"])
-for _part in ("store", "kafka", "group", "spool", "upkeep", "camera_process"):
+for _part in ("store", "kafka", "group", "spool", "housekeeping", "camera_process"):
     failures.labels(_part)
 
 # Of camera workers.

@@ -48,7 +48,7 @@ def replay(
     if to_kafka:
         if out or zone or graph or without or sightings.is_dir():
             raise InputError("--to-kafka takes a file of sightings, and no other option than --speed.")
-        from pipeline.live.publishing import publish_replay
+        from pipeline.live.replay import publish_replay
         from pipeline.site.live import LiveSite
 
         publish_replay(sightings, LiveSite.from_file(to_kafka), speed)

@@ -66,11 +66,11 @@ def run(
             raise InputError("--from, --until and --annotate are for recordings. Leave them out of a live run.")
         listen = Listen.from_environment(host, port)
 
-        from pipeline.live.alone import run_alone
+        from pipeline.live.standalone import run_standalone
         from pipeline.store.graphs import starting_graphs
 
         setup = set_up(cores, weights, device, decoder, guests_of(live.site, live.path or Path()))
-        run_alone(live, out, setup, listen, starting_graphs(graph, out))
+        run_standalone(live, out, setup, listen, starting_graphs(graph, out))
         return
     survey = plan_survey(sources, zone).between(from_time, until_time)
 

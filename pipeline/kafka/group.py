@@ -25,7 +25,7 @@ LEAVE_WITHIN_MS = 2000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Hand:
+class Assignment:
     """What one rebalance dealt this member."""
 
     generation: int
@@ -41,7 +41,7 @@ class Member:
         )
 
     @property
-    def hand(self) -> Hand | None:
+    def hand(self) -> Assignment | None:
         """The last that it was dealt, which stands while the group rebalances or is out of reach."""
         return self._dealer.hand
 
@@ -88,10 +88,10 @@ class _Dealer(AbstractPartitionAssignor):  # type: ignore[misc]
 
     def __init__(self, topic: str, weigh: Callable[[], list[int]]) -> None:
         self._topic, self._weigh = topic, weigh
-        self.hand: Hand | None = None
+        self.hand: Assignment | None = None
 
     def metadata(self, topics: set[str]) -> Any:
-        hand = self.hand or Hand(0, frozenset())
+        hand = self.hand or Assignment(0, frozenset())
         held = hand.generation, sorted(hand.partitions)
         return ConsumerProtocolSubscription(0, sorted(topics), msgspec.json.encode(held))
 
@@ -107,4 +107,4 @@ class _Dealer(AbstractPartitionAssignor):  # type: ignore[misc]
         return {member: ConsumerProtocolAssignment(0, [(self._topic, sorted(hand))], b"") for member, hand in hands}
 
     def on_assignment(self, assignment: Any, generation: int) -> None:
-        self.hand = Hand(generation, frozenset(each.partition for each in assignment.partitions()))
+        self.hand = Assignment(generation, frozenset(each.partition for each in assignment.partitions()))

@@ -10,18 +10,17 @@ from kafka.errors import KafkaError
 
 from pipeline import metrics
 from pipeline.kafka.broker import Broker
-from pipeline.kafka.letters import Letter, letter_of
+from pipeline.kafka.messages import Message, Owner, message_of
 from pipeline.kafka.sender import Sender
 from pipeline.kafka.spool import Spool
-from pipeline.live.service import RETRY_AFTER_S, Service
-from pipeline.live.tenures import Owner
+from pipeline.service import RETRY_AFTER_S, Service
 from topology.sighting import Heartbeat, Record, event_time
 from workers.camera.status import Status
 
 SEND_EVERY_S, LOOK_AT_SPOOL_EVERY_S = 0.1, 60.0
 MAX_HELD_BYTES = 64_000_000
 LOT = 5000
-"""Of letters, about."""
+"""Of messages, about."""
 
 log = structlog.get_logger()
 
@@ -30,7 +29,7 @@ class Outbox:
     def __init__(self, broker: Broker, spool: Spool, keep_s: float, service: Service) -> None:
         self.keep_s = keep_s
         self._topic, self._sender, self._spool, self._service = broker.topics.sightings, Sender(broker), spool, service
-        self._held: list[Letter] = []
+        self._held: list[Message] = []
         self._held_bytes, self._lost_until_s = 0, dict[str, float]()
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._thread = ThreadPoolExecutor(1, "outbox").submit(self._run)
@@ -51,8 +50,8 @@ class Outbox:
             ):
                 # Time from which sightings were lost is not coverage.
                 record = msgspec.structs.replace(record, watched_from=min(lost_s, record.watched_until))
-            self._held.append(letter := letter_of(self._topic, district, record, owner))
-            self._held_bytes += len(letter.value)
+            self._held.append(message := message_of(self._topic, district, record, owner))
+            self._held_bytes += len(message.value)
 
     def close(self) -> None:
         """What it holds is sent, or else spooled."""
@@ -86,40 +85,40 @@ class Outbox:
 
     def _send_spooled(self) -> bool:
         """One lot. Returns whether there is more."""
-        files, sent, letters = self._spool.files(), [], list[Letter]()
-        while files and len(letters) < LOT:
+        files, sent, messages = self._spool.files(), [], list[Message]()
+        while files and len(messages) < LOT:
             sent.append(files.pop(0))
-            letters += self._spool.read(sent[-1])
-        self._deliver(letters)
+            messages += self._spool.read(sent[-1])
+        self._deliver(messages)
         for path in sent:
             path.unlink(missing_ok=True)
         metrics.spool_bytes.set(self._spool.size())
         return bool(files)
 
     def _send_held(self, *, after_spool: bool) -> None:
-        while not after_spool and (letters := self._held[:LOT]):
-            self._deliver(letters)
-            self._release(letters)
+        while not after_spool and (messages := self._held[:LOT]):
+            self._deliver(messages)
+            self._release(messages)
 
     def _spool_held(self) -> None:
         try:
-            while letters := self._held[:LOT]:
-                self._spool.add(letters, self.keep_s)
-                self._release(letters)
+            while messages := self._held[:LOT]:
+                self._spool.add(messages, self.keep_s)
+                self._release(messages)
                 self._service.recover("spool")
         except OSError as error:
             self._service.fail("spool", error)
         metrics.spool_bytes.set(self._spool.size())
 
-    def _deliver(self, letters: list[Letter]) -> None:
-        if letters:
+    def _deliver(self, messages: list[Message]) -> None:
+        if messages:
             with metrics.stage_seconds.labels("send").time():
-                self._sender.deliver(letters)
-            metrics.batch_size.labels("send").observe(len(letters))
+                self._sender.deliver(messages)
+            metrics.batch_size.labels("send").observe(len(messages))
             self._service.recover("kafka")
             self._service.recover("spool")
 
-    def _release(self, letters: list[Letter]) -> None:
+    def _release(self, messages: list[Message]) -> None:
         with self._lock:
-            del self._held[: len(letters)]
-            self._held_bytes -= sum(len(each.value) for each in letters)
+            del self._held[: len(messages)]
+            self._held_bytes -= sum(len(each.value) for each in messages)

@@ -1,4 +1,4 @@
-"""Delivers letters and waits until Kafka has them. Its producer, which has no back-pressure, holds one lot at most."""
+"""Delivers messages and waits until Kafka has them. Its producer, which has no back-pressure, holds one lot at most."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,7 +7,7 @@ from kafka import KafkaProducer
 from kafka.errors import KafkaError, KafkaTimeoutError
 
 from pipeline.kafka.broker import Broker
-from pipeline.kafka.letters import Letter
+from pipeline.kafka.messages import Message
 
 WITHIN_S = 10
 SETTINGS = {"allow_auto_create_topics": False, "batch_size": 500_000, "linger_ms": 1000, "metrics_enabled": False}
@@ -18,15 +18,15 @@ class Sender:
     def __init__(self, broker: Broker) -> None:
         self._broker, self._producer = broker, None
 
-    def deliver(self, letters: Sequence[Letter]) -> None:
+    def deliver(self, messages: Sequence[Message]) -> None:
         """Raises KafkaError unless all are acknowledged. Some may have arrived all the same."""
-        if not letters:
+        if not messages:
             return
         try:
             producer = self._producer = self._producer or self._connect()
             receipts = [
                 producer.send(each.topic, each.value, each.key, each.headers, each.partition, each.timestamp_ms)
-                for each in letters
+                for each in messages
             ]
             producer.flush(WITHIN_S + 2)
             if failed := next((each for each in receipts if not each.succeeded()), None):

@@ -1,4 +1,4 @@
-"""Letters that wait on disk for Kafka, in files that are written whole and named by their time, period and count.
+"""Messages that wait on disk for Kafka, in files that are written whole and named by their time, period and count.
 
 Workers on one machine share a spool, so whichever runs sends what a dead one left. One sent twice is stored once.
 """
@@ -13,9 +13,9 @@ from pathlib import Path
 import msgspec
 
 from pipeline import metrics
-from pipeline.kafka.letters import Letter
+from pipeline.kafka.messages import Message
 
-SUFFIX, PARTIAL = ".letters", ".partial"
+SUFFIX, PARTIAL = ".messages", ".partial"
 NAMES = "[0-9]" * 20 + "-*-[0-9]*-[0-9]*"
 ABANDONED_S = 600.0
 
@@ -26,12 +26,12 @@ class Spool:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder, self._max_bytes = folder, max_bytes
 
-    def add(self, letters: list[Letter], keep_s: float) -> None:
+    def add(self, messages: list[Message], keep_s: float) -> None:
         """Raises OSError if the spool or its disk is full."""
-        content = msgspec.msgpack.encode(letters)
+        content = msgspec.msgpack.encode(messages)
         if self.size() + len(content) > self._max_bytes:
             raise OSError(errno.ENOSPC, "The spool has reached `spool_mb`")
-        partial = self._folder / f"{time.time_ns():020}-{uuid.uuid4().hex}-{keep_s:.0f}-{len(letters)}{PARTIAL}"
+        partial = self._folder / f"{time.time_ns():020}-{uuid.uuid4().hex}-{keep_s:.0f}-{len(messages)}{PARTIAL}"
         try:
             with partial.open("wb") as file:
                 file.write(content)
@@ -52,9 +52,9 @@ class Spool:
                 size += path.stat().st_size
         return size
 
-    def read(self, path: Path) -> list[Letter]:
+    def read(self, path: Path) -> list[Message]:
         try:
-            return msgspec.msgpack.decode(path.read_bytes(), type=list[Letter])
+            return msgspec.msgpack.decode(path.read_bytes(), type=list[Message])
         except FileNotFoundError:
             return []
         except msgspec.DecodeError:

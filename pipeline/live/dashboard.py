@@ -6,8 +6,8 @@ from pathlib import Path
 
 import structlog
 
-from pipeline.live.service import Service, running_service
-from pipeline.live.upkeep import keeping
+from pipeline.live.housekeeping import housekeeping
+from pipeline.service import Service, running_service
 from pipeline.store.database import Store, open_store
 from pipeline.web.app import create_app
 from pipeline.web.listen import Listen
@@ -27,6 +27,6 @@ def run_dashboard(run: str, listen: Listen, weights: Path | None) -> None:
 
 @contextmanager
 def showing(store: Store, service: Service, listen: Listen, weights: Path | None) -> Iterator[None]:
-    with serving(with_probes(create_app(store, listen, weights), service), listen) as url, keeping(store, service):
+    with serving(with_probes(create_app(store, listen, weights), service), listen) as url, housekeeping(store, service):
         log.info(f"The dashboard is at {url} until you press Ctrl-C.")
         yield

@@ -15,10 +15,11 @@ from itertools import islice
 from pipeline import metrics
 from pipeline.answers.keeping.passes import is_ignored
 from pipeline.answers.markings import ignored_areas
+from pipeline.kafka.messages import Entry
+from pipeline.live.district_metrics import publish_travel_times
 from pipeline.live.events import JourneyEvent, events_of
-from pipeline.live.progress import Progress, load_progress, save_progress
-from pipeline.live.tenures import Owner, Tenures
-from pipeline.live.travel_times import publish_travel_times
+from pipeline.live.matcher_state import MatcherState, load_matcher_state, save_matcher_state
+from pipeline.live.ownership import Ownership
 from pipeline.site.file import Site
 from pipeline.store import log
 from pipeline.store.cameras import save_status
@@ -36,7 +37,6 @@ FOLLOW_EVERY_S = 5.0
 SNAPSHOT_SHARE = 0.05
 """A large district's snapshots come less often, so that they take no more than this share of the time."""
 
-Entry = tuple[Record | Status, Owner | None]
 Starts = Mapping[int, Graph]
 """Another run's graphs, by district."""
 Announce = Callable[[list[JourneyEvent]], None]
@@ -51,14 +51,14 @@ class District:
         """`starts` count only for a district that is new. `topic` tells the one that offsets are of from any other."""
         self._store, self.number, self._site, self._announce = store, number, site, announce
         with store.editing() as connection:
-            self._term, self.next_offset, tenures = take_over(connection, number, topic)
-            if not (progress := load_progress(connection, number)):
+            self._term, self.next_offset, ownership = take_over(connection, number, topic)
+            if not (state := load_matcher_state(connection, number)):
                 matcher = Matcher(site.hints()).start_from(starts.get(number, {}))
-                progress = Progress(matcher, log.last_position(connection), time.time())
-                save_progress(connection, number, progress, time.time())
-        self._tenures, self._progress = restore(tenures, Tenures) if tenures else Tenures(), progress
+                state = MatcherState(matcher, log.last_position(connection), time.time())
+                save_matcher_state(connection, number, state, time.time())
+        self._ownership, self._state = restore(ownership, Ownership) if ownership else Ownership(), state
         with store.reading() as connection:
-            stored = log.in_log_order(connection, self._progress.position, number)
+            stored = log.in_log_order(connection, self._state.position, number)
             while page := list(islice(stored, log.PAGE)):
                 self._match([record for _, record in page], page[-1][0])
         self._save_at, self._save_every_s = time.monotonic() + FIRST_SNAPSHOT_S, FIRST_SNAPSHOT_S
@@ -71,30 +71,30 @@ class District:
         if entries or next_offset:
             with metrics.stage_seconds.labels("store").time():
                 records, position = self._store_entries(entries, next_offset)
-            late = self._progress.matcher.late
+            late = self._state.matcher.late
             events = self._match(records, position)
-            self._count(records, events, self._progress.matcher.late - late)
+            self._count(records, events, self._state.matcher.late - late)
         if time.monotonic() > self._save_at:
             self.save()
 
     def save(self) -> None:
-        began, progress = time.monotonic(), self._progress
-        progress.forget_looks(time.time(), self._site.retention.looks_s)
+        began, state = time.monotonic(), self._state
+        state.forget_looks(time.time(), self._site.retention.looks_s)
         with self._store.editing() as connection:
             self._term.confirm(connection)
-            save_progress(connection, self.number, progress, time.time())
-        publish_travel_times(self.number, progress.matcher.graph())
+            save_matcher_state(connection, self.number, state, time.time())
+        publish_travel_times(self.number, state.matcher.graph())
         metrics.stage_seconds.labels("snapshot").observe(took_s := time.monotonic() - began)
         self._save_every_s = min(2 * self._save_every_s, SNAPSHOT_EVERY_S)
         self._save_at = began + max(self._save_every_s, took_s / SNAPSHOT_SHARE)
 
     def _follow(self, site: Site) -> None:
         """What changes the matching commits with a snapshot, so a restart meets it at the same place in the log."""
-        self._site, self._follow_at, progress = site, time.monotonic() + FOLLOW_EVERY_S, self._progress
+        self._site, self._follow_at, state = site, time.monotonic() + FOLLOW_EVERY_S, self._state
         with self._store.reading() as connection:
             rules = site.hints(), ignored_areas(connection)
-        if rules != (progress.matcher.hints, progress.ignored):
-            progress.matcher.hints, progress.ignored = rules
+        if rules != (state.matcher.hints, state.ignored):
+            state.matcher.hints, state.ignored = rules
             self.save()
 
     def _store_entries(self, entries: Sequence[Entry], next_offset: int | None) -> tuple[list[Record], int]:
@@ -103,12 +103,14 @@ class District:
         for record, owner in entries:
             if isinstance(record, Status):
                 statuses[record.camera, bool(record.picture)] = record
-            elif parts := self._tenures.admit(record, owner) if owner else [record]:
+            elif parts := self._ownership.admit(record, owner) if owner else [record]:
                 admitted += parts
             else:
                 metrics.records_refused.labels("superseded").inc()
         with self._store.editing() as connection:
-            self._term.confirm(connection, next_offset=next_offset or self.next_offset, tenures=snapshot(self._tenures))
+            self._term.confirm(
+                connection, next_offset=next_offset or self.next_offset, ownership=snapshot(self._ownership)
+            )
             log.append(connection, records := log.new_among(connection, admitted), district=self.number)
             note_arrivals(connection, now_s := time.time())
             for status in sorted(statuses.values(), key=lambda status: status.at):
@@ -124,14 +126,12 @@ class District:
         return records, position
 
     def _match(self, records: list[Record], position: int) -> list[JourneyEvent]:
-        progress, before_s = self._progress, self._progress.matcher.now_s
+        state, before_s = self._state, self._state.matcher.now_s
         with metrics.stage_seconds.labels("match").time():
-            heeded = (
-                each for each in records if not (isinstance(each, Sighting) and is_ignored(each, progress.ignored))
-            )
-            links, progress.position = progress.matcher.consume(heeded), position
-        if progress.matcher.now_s != before_s:
-            progress.ticked_at_s = time.time()
+            heeded = (each for each in records if not (isinstance(each, Sighting) and is_ignored(each, state.ignored)))
+            links, state.position = state.matcher.consume(heeded), position
+        if state.matcher.now_s != before_s:
+            state.ticked_at_s = time.time()
         if not links:
             return []
         with self._store.editing() as connection:

@@ -1,11 +1,14 @@
 """What other programs are told of each new link. docs/kafka.md describes it for them."""
 
+import zlib
 from collections.abc import Sequence
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection
 
+from pipeline.kafka.messages import Message
 from pipeline.store.log import rows_by_id
 from topology.journey import Link
 
@@ -35,3 +38,9 @@ def events_of(store: Connection, links: Sequence[Link]) -> list[JourneyEvent]:
         for link in links
         if (source := rows.get(link.previous)) and (target := rows.get(link.sighting))
     ]
+
+
+def event_message(topic: str, partitions: int, event: JourneyEvent) -> Message:
+    """One journey's events share a partition, and so keep their order. kafka-python's own hash is slow."""
+    key = event.journey.encode()
+    return Message(topic, msgspec.json.encode(event), partition=zlib.crc32(key) % partitions, key=key)

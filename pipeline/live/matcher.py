@@ -12,14 +12,14 @@ from kafka.errors import KafkaError
 
 from pipeline import metrics
 from pipeline.kafka.broker import Broker
-from pipeline.kafka.group import Hand, Member
-from pipeline.kafka.letters import dead_letter, entry_of, event_letter
+from pipeline.kafka.group import Assignment, Member
+from pipeline.kafka.messages import dead_letter, entry_of
 from pipeline.kafka.sender import Sender
 from pipeline.kafka.topics import Layout, check_districts, prepare_topics
 from pipeline.live.district import District, Starts
-from pipeline.live.events import JourneyEvent
-from pipeline.live.service import RETRY_AFTER_S, Service, running_service
-from pipeline.live.upkeep import keeping, store_site
+from pipeline.live.events import JourneyEvent, event_message
+from pipeline.live.housekeeping import housekeeping, store_site
+from pipeline.service import RETRY_AFTER_S, Service, running_service
 from pipeline.site.live import LiveSite
 from pipeline.store.database import Store, StoreError, open_store
 from pipeline.store.districts import SupersededError
@@ -40,7 +40,7 @@ def run_matcher(live: LiveSite, place: Path | str, listen: Listen, starts: Start
     broker = Broker.of(live.kafka, live.folder)
     layout = prepare_topics(broker, live.site)
     store_site(store := open_store(place, create=True), live.site)
-    with running_service() as service, serving_probes(service, listen) as url, keeping(store, service):
+    with running_service() as service, serving_probes(service, listen) as url, housekeeping(store, service):
         log.info(str(live.site.retention), kafka=broker.name, store=store.name, metrics=f"{url}/metrics")
         pause_s = 0.0
         while service.goes_on(pause_s):
@@ -91,7 +91,7 @@ class _Matching:
         self._sender.close()
         self._member.close()
 
-    def _play(self, hand: Hand) -> None:
+    def _play(self, hand: Assignment) -> None:
         consumer, partitions = (
             self._member.consumer,
             {TopicPartition(self._topics.sightings, at) for at in hand.partitions},
@@ -130,7 +130,7 @@ class _Matching:
     def _announce(self, events: list[JourneyEvent]) -> None:
         with metrics.stage_seconds.labels("send").time():
             topic, partitions = self._topics.journeys, self._layout.journey_partitions
-            self._sender.deliver([event_letter(topic, partitions, event) for event in events])
+            self._sender.deliver([event_message(topic, partitions, event) for event in events])
 
     def _commit(self) -> None:
         """Only so that Kafka's own tools can show the lag."""

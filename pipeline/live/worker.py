@@ -11,15 +11,15 @@ import structlog
 from kafka.errors import KafkaError
 from platformdirs import user_state_path
 
-from pipeline.crew.live import LiveCrew
 from pipeline.kafka.broker import Broker
-from pipeline.kafka.group import Hand, Member
+from pipeline.kafka.group import Assignment, Member
+from pipeline.kafka.messages import Owner
 from pipeline.kafka.outbox import Outbox
 from pipeline.kafka.spool import Spool
 from pipeline.kafka.topics import Layout, check_districts, prepare_topics
-from pipeline.live.reports import Reports
-from pipeline.live.service import RETRY_AFTER_S, Service, running_service
-from pipeline.live.tenures import Owner
+from pipeline.live.camera_metrics import CameraMetrics
+from pipeline.processes.live import CameraProcesses
+from pipeline.service import RETRY_AFTER_S, Service, running_service
 from pipeline.site.file import Site
 from pipeline.site.live import LiveSite, addresses_of
 from pipeline.web.listen import Listen
@@ -59,20 +59,22 @@ class _Worker:
         self._name = f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
         self._labels: dict[str, tuple[int, Owner]] = {}
         """Each camera's district and owner. One that has gone to another worker keeps them, for its last records."""
-        self._reports = Reports(self._send)
+        self._metrics = CameraMetrics(self._send)
 
     def run(self, setup: Setup, service: Service) -> None:
         site, broker = self._live.site, self._broker
         # It joins only once it is able to watch.
-        with closing(LiveCrew(setup, len(site.cameras), self._reports.hear, with_samples=site.keep_samples)) as crew:
+        with closing(
+            CameraProcesses(setup, len(site.cameras), self._metrics.hear, with_samples=site.keep_samples)
+        ) as processes:
             with broker.explaining():
                 member = Member(broker, broker.workers_group, broker.topics.cameras, self._cameras_by_slot)
             with closing(member):
-                self._follow(member, crew, service)
+                self._follow(member, processes, service)
                 # It stops watching before it leaves, and another worker begins.
-                crew.close()
+                processes.close()
 
-    def _follow(self, member: Member, crew: LiveCrew, service: Service) -> None:
+    def _follow(self, member: Member, processes: CameraProcesses, service: Service) -> None:
         played = None
         while service.goes_on(RETRY_AFTER_S if "group" in service.problems else 0):
             try:
@@ -82,16 +84,16 @@ class _Worker:
                 service.fail("group", error)
             edited = self._live.refresh(self._vet)
             if (hand := member.hand) and (edited or hand is not played):
-                self._play(played := hand, crew)
+                self._play(played := hand, processes)
                 service.recover("start")
 
-    def _play(self, hand: Hand, crew: LiveCrew) -> None:
+    def _play(self, hand: Assignment, processes: CameraProcesses) -> None:
         site, owner = self._live.site, Owner(self._name, hand.generation)
         own = {name: url for name, url in addresses_of(site).items() if slot_of(name, self._slots) in hand.partitions}
         self._labels |= {name: (site.cameras[name].district, owner) for name in own}
         self._outbox.keep_s = site.retention.looks_s
-        self._reports.expect(own)
-        crew.watch(own)
+        self._metrics.expect(own)
+        processes.watch(own)
         log.info("This worker has its cameras.", cameras=sorted(own), worker=self._name, generation=hand.generation)
 
     def _send(self, record: Record | Status) -> None:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
 from pipeline.console import progress_bars, results
-from pipeline.crew.shares import feeds_in_flight
-from pipeline.crew.working import Entry, working
+from pipeline.processes.recordings import Entry, working
+from pipeline.processes.shares import feeds_in_flight
 from topology.sighting import Sighting
 from workers.camera.messages import Effort, Job, Started
 from workers.errors import InputError

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from pipeline.answers.totals import forget_totals, update_totals
 from pipeline.console import progress_bars
-from pipeline.crew.working import working
+from pipeline.processes.recordings import working
 from pipeline.runs.matching import new_matcher
 from pipeline.signals import on_stop_signal
 from pipeline.store import log, stretches

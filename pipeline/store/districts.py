@@ -28,13 +28,13 @@ class Term:
 
 
 def take_over(store: Connection, district: int, topic: str | None) -> tuple[Term, int | None, bytes | None]:
-    """The new term, the offset in Kafka to read on from, and the tenures. An offset in another topic means nothing."""
+    """The new term, the offset in Kafka to read on from, and the ownership. An offset in another topic is dropped."""
     insert_rows(store, districts, ("number", "term"), [(district, 0)])
     row = store.execute(select(districts).filter_by(number=district)).one()
     next_offset = row.next_offset if row.topic == topic else None
     changes = {"term": row.term + 1, "topic": topic, "next_offset": next_offset}
     store.execute(districts.update().filter_by(number=district).values(changes))
-    return Term(district, row.term + 1), next_offset, row.tenures
+    return Term(district, row.term + 1), next_offset, row.ownership
 
 
 def note_saved(store: Connection, district: int, now_s: float) -> None:

@@ -111,7 +111,7 @@ districts = Table(
     Column("topic", Text, comment="Kafka's id of the topic that it is read from."),
     Column("next_offset", BigInteger, comment="In its partition of that. All before it is stored."),
     Column("saved_s", Double, comment="When its snapshot was last saved."),
-    Column("tenures", LargeBinary, comment="Which worker has had each camera when, as MessagePack."),
+    Column("ownership", LargeBinary, comment="Which worker has had each camera when, as MessagePack."),
 )
 
 arrivals = Table(

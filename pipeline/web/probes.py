@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pipeline import metrics
-from pipeline.live.service import Service
+from pipeline.service import Service
 from pipeline.web.guard import guarded_app
 from pipeline.web.listen import Listen
 from pipeline.web.server import serving

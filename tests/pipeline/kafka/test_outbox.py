@@ -7,12 +7,11 @@ import pytest
 from pipeline import metrics
 from pipeline.kafka import outbox, sender
 from pipeline.kafka.broker import Broker
-from pipeline.kafka.letters import Letter, entry_of
+from pipeline.kafka.messages import Message, Owner, entry_of
 from pipeline.kafka.outbox import Outbox
 from pipeline.kafka.spool import Spool
 from pipeline.kafka.topics import prepare_topics
-from pipeline.live.service import Service
-from pipeline.live.tenures import Owner
+from pipeline.service import Service
 from pipeline.site.file import Site
 from tests.ports import Cable
 from tests.services import until
@@ -86,8 +85,8 @@ def test_past_a_full_spool_losses_are_counted_and_their_time_is_not_covered(kafk
 
 def test_spool_erases_what_is_too_old_and_leaves_other_files_alone(tmp_path, monkeypatch):
     spool, before = Spool(tmp_path / "spool", 1e9), lost("spool_expired")
-    spool.add([Letter("topic", b"value")] * 3, DAY_S)
-    Spool(tmp_path / "of another topic", 1e9).add([Letter("other", b"value")], DAY_S)
+    spool.add([Message("topic", b"value")] * 3, DAY_S)
+    Spool(tmp_path / "of another topic", 1e9).add([Message("other", b"value")], DAY_S)
     (tmp_path / "spool" / "notes.txt").touch()
     spool.expire()
     assert len(spool.files()) == 1

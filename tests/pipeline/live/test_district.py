@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import func, select
 
 from pipeline.live.district import District
-from pipeline.live.upkeep import store_site, tidy
+from pipeline.live.housekeeping import store_site, tidy
 from pipeline.site.file import Site
 from pipeline.store import log, schema
 from pipeline.store.cameras import camera_picture

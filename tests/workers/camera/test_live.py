@@ -10,11 +10,11 @@ import pytest
 from tests.traffic import EPOCH_S
 from tests.webcams import with_clock
 from topology.sighting import Heartbeat, Sighting
-from workers.camera import live
-from workers.camera.figures import Tally
-from workers.camera.live import Desk, LiveCamera
+from workers.camera.live import camera as live
+from workers.camera.live.camera import LiveCamera, Shared
+from workers.camera.live.figures import Meter
+from workers.camera.live.view import View
 from workers.camera.status import State, Status
-from workers.camera.view import View
 from workers.devices import Device
 from workers.rig import Setup, start
 from workers.sources.reader import Place, TimedFrame
@@ -51,7 +51,7 @@ def reports_on(pictures, monkeypatch, is_behind=lambda _: False):
 
     monkeypatch.setattr(live, "StreamReader", lambda **_: Player())
     with ThreadPoolExecutor(1) as examiners:
-        (camera := LiveCamera("a", "", Desk(rig, examiners, Tally(), reports.append, bool))).run()
+        (camera := LiveCamera("a", "", Shared(rig, examiners, Meter(), reports.append, bool))).run()
     return [[each for each in reports if isinstance(each, kind)] for kind in (Sighting, Heartbeat, Status)]
 
 

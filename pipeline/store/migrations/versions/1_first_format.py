@@ -45,7 +45,7 @@ def upgrade() -> None:
         sa.Column("topic", sa.Text()),
         sa.Column("next_offset", sa.BigInteger()),
         sa.Column("saved_s", sa.Double()),
-        sa.Column("tenures", sa.LargeBinary()),
+        sa.Column("ownership", sa.LargeBinary()),
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_table(

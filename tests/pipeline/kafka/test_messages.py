@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.kafka.letters import entry_of, letter_of
-from pipeline.live.tenures import Owner
+from pipeline.kafka.messages import Owner, entry_of, message_of
 from tests.traffic import corridor
 from topology.sighting import Heartbeat
 from workers.camera.status import State, Status
@@ -16,8 +15,8 @@ RECORDS = [corridor(vehicles=1)[0], Heartbeat("ü", 1, 11, 2), Status(camera="a"
 @pytest.mark.parametrize("record", RECORDS)
 @pytest.mark.parametrize("owner", [None, Owner("host-1", 7)])
 def test_record_comes_back_as_it_was_sent(record, owner):
-    letter = letter_of("topic", 0, record, owner)
-    assert entry_of(letter.value, letter.headers) == (record, owner)
+    message = message_of("topic", 0, record, owner)
+    assert entry_of(message.value, message.headers) == (record, owner)
 
 
 def test_number_that_postgres_would_refuse_is_malformed():
@@ -37,7 +36,7 @@ def test_heartbeat_that_runs_backwards_is_malformed():
     st.lists(st.tuples(st.sampled_from(["kind", "worker", "generation"]), st.none() | st.binary(max_size=3))),
 )
 def test_damaged_record_is_read_or_refused_with_a_reason(record, place, damage, headers):
-    letter = letter_of("topic", 0, record, Owner("host", 1))
+    message = message_of("topic", 0, record, Owner("host", 1))
     with suppress(ValueError):
-        found, _ = entry_of(letter.value[:place] + damage + letter.value[place + 1 :], letter.headers + headers)
+        found, _ = entry_of(message.value[:place] + damage + message.value[place + 1 :], message.headers + headers)
         assert found.camera

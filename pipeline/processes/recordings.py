@@ -8,8 +8,8 @@ from functools import partial
 
 from pipeline.bus import Bus
 from pipeline.console import say
-from pipeline.crew.process import work_here, work_in_child
-from pipeline.crew.shares import deal
+from pipeline.processes.relay import work_here, work_in_child
+from pipeline.processes.shares import deal
 from workers.camera.messages import Job, Message, Notice
 from workers.camera.worker import Publish
 from workers.rig import Setup
@@ -38,7 +38,7 @@ def working(
                     say(message.text)
             yield entries
 
-    with ThreadPoolExecutor(1, "crew") as pool:
+    with ThreadPoolExecutor(1, "cameras") as pool:
         running = pool.submit(_work, jobs, setup, lambda *entry: bus.publish(entry), stopping)
         running.add_done_callback(lambda _: bus.close())
         try:

@@ -3,7 +3,8 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.live.tenures import LEASE_S, MAX_TENURES, Owner, Tenures
+from pipeline.kafka.messages import Owner
+from pipeline.live.ownership import LEASE_S, MAX_TURNS, Ownership
 from topology.sighting import Heartbeat, Sighting
 
 OLD, NEW = Owner("a", 3), Owner("b", 4)
@@ -18,34 +19,34 @@ def span_of(record):
 
 
 def test_spool_of_a_cut_off_worker_counts_only_until_its_successor_began():
-    tenures = Tenures()
-    tenures.admit(Heartbeat("gate", 0, 10), OLD)
-    tenures.admit(Heartbeat("gate", 25, 35), NEW)
-    assert tenures.admit(sighting(12, 16), OLD)
-    assert not tenures.admit(sighting(22, 26), OLD)
-    assert tenures.admit(Heartbeat("gate", 20, 30), OLD) == [Heartbeat("gate", 20, 25)]
-    assert not tenures.admit(sighting(40, 44), OLD)
-    assert tenures.admit(sighting(40, 44), NEW)
+    ownership = Ownership()
+    ownership.admit(Heartbeat("gate", 0, 10), OLD)
+    ownership.admit(Heartbeat("gate", 25, 35), NEW)
+    assert ownership.admit(sighting(12, 16), OLD)
+    assert not ownership.admit(sighting(22, 26), OLD)
+    assert ownership.admit(Heartbeat("gate", 20, 30), OLD) == [Heartbeat("gate", 20, 25)]
+    assert not ownership.admit(sighting(40, 44), OLD)
+    assert ownership.admit(sighting(40, 44), NEW)
 
 
 def test_successor_does_not_count_a_vehicle_that_the_old_owner_got_in_first():
-    tenures = Tenures()
-    tenures.admit(sighting(10, 14), OLD)
-    assert not tenures.admit(sighting(12, 14.2), NEW)
-    assert tenures.admit(sighting(15, 19), NEW)
+    ownership = Ownership()
+    ownership.admit(sighting(10, 14), OLD)
+    assert not ownership.admit(sighting(12, 14.2), NEW)
+    assert ownership.admit(sighting(15, 19), NEW)
 
 
 def test_short_turn_of_a_worker_that_was_cut_off_at_once_is_not_swallowed():
-    tenures = Tenures()
-    tenures.admit(Heartbeat("gate", 0, 10), Owner("b", 2))
-    tenures.admit(Heartbeat("gate", 25, 35), NEW)
-    assert tenures.admit(sighting(12, 16), OLD)
+    ownership = Ownership()
+    ownership.admit(Heartbeat("gate", 0, 10), Owner("b", 2))
+    ownership.admit(Heartbeat("gate", 25, 35), NEW)
+    assert ownership.admit(sighting(12, 16), OLD)
 
 
 def test_group_that_counts_from_one_again_is_not_locked_out():
-    tenures = Tenures()
-    tenures.admit(Heartbeat("gate", 0, 10), Owner("a", 90))
-    assert tenures.admit(sighting(11 + LEASE_S, 15 + LEASE_S), Owner("b", 1))
+    ownership = Ownership()
+    ownership.admit(Heartbeat("gate", 0, 10), Owner("a", 90))
+    assert ownership.admit(sighting(11 + LEASE_S, 15 + LEASE_S), Owner("b", 1))
 
 
 @given(
@@ -55,10 +56,10 @@ def test_group_that_counts_from_one_again_is_not_locked_out():
     )
 )
 def test_no_moment_is_ever_given_to_two_workers(offers):
-    tenures, taken = Tenures(), []
+    ownership, taken = Ownership(), []
     for worker, generation, from_s, length_s, is_heartbeat in offers:
         record = Heartbeat("gate", from_s, from_s + length_s) if is_heartbeat else sighting(from_s, from_s + length_s)
-        taken += [(worker, *span_of(each)) for each in tenures.admit(record, Owner(worker, generation))]
-        assert len(tenures.cameras["gate"]) <= MAX_TENURES
+        taken += [(worker, *span_of(each)) for each in ownership.admit(record, Owner(worker, generation))]
+        assert len(ownership.cameras["gate"]) <= MAX_TURNS
     for one, other in combinations(taken, 2):
         assert one[0] == other[0] or one[2] <= other[1] or other[2] <= one[1]

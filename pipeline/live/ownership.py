@@ -5,26 +5,20 @@ ahead of its records, so that the two can't keep cutting in on one another. It i
 """
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import msgspec
 
+from pipeline.kafka.messages import Owner
 from topology.sighting import Heartbeat, Record, Sighting
 
 LEASE_S = 30.0
 """Three heartbeats. It must end, as Kafka counts generations from 1 again in a group that has been empty."""
-MAX_TENURES = 16
+MAX_TURNS = 16
 NOBODY = ""
 
 
-class Owner(NamedTuple):
-    worker: str
-    generation: int
-    """Of the workers' group, when it last gave this worker the camera."""
-
-
 @dataclass(slots=True)
-class Tenure:
+class Turn:
     worker: str
     generation: int
     from_s: float
@@ -32,26 +26,26 @@ class Tenure:
 
 
 @dataclass(slots=True)
-class Tenures:
-    cameras: dict[str, list[Tenure]] = field(default_factory=dict)
+class Ownership:
+    cameras: dict[str, list[Turn]] = field(default_factory=dict)
     """In the order of time. Those of two workers never overlap."""
 
     def admit(self, record: Record, owner: Owner) -> list[Record]:
         """The sighting or nothing; or what parts of the heartbeat are the owner's."""
-        tenures = self.cameras.setdefault(record.camera, [])
+        turns = self.cameras.setdefault(record.camera, [])
         taken = [
             (each.from_s, each.until_s + LEASE_S * (each.generation > owner.generation))
-            for each in tenures
+            for each in turns
             if each.worker != owner.worker
         ]
         if isinstance(record, Sighting):
             if any(record.start <= until_s and from_s <= record.end for from_s, until_s in taken):
                 return []
-            _extend(tenures, owner, record.start, record.end)
+            _extend(turns, owner, record.start, record.end)
             return [record]
         parts = _free_parts(record, taken)
         for part in parts:
-            _extend(tenures, owner, part.watched_from, part.watched_until)
+            _extend(turns, owner, part.watched_from, part.watched_until)
         return [*parts]
 
 
@@ -64,22 +58,22 @@ def _free_parts(heartbeat: Heartbeat, taken: list[tuple[float, float]]) -> list[
     return parts
 
 
-def _extend(tenures: list[Tenure], owner: Owner, from_s: float, until_s: float) -> None:
-    joined: list[Tenure] = []
-    for each in sorted([*tenures, Tenure(*owner, from_s, until_s)], key=lambda each: (each.from_s, each.until_s)):
+def _extend(turns: list[Turn], owner: Owner, from_s: float, until_s: float) -> None:
+    joined: list[Turn] = []
+    for each in sorted([*turns, Turn(*owner, from_s, until_s)], key=lambda each: (each.from_s, each.until_s)):
         if joined and _continues(joined[-1], each):
             joined[-1] = _merged(joined[-1], each)
         else:
             joined.append(each)
-    tenures[:] = joined if len(joined) <= MAX_TENURES else [_merged(*joined[:2]), *joined[2:]]
+    turns[:] = joined if len(joined) <= MAX_TURNS else [_merged(*joined[:2]), *joined[2:]]
 
 
-def _continues(first: Tenure, second: Tenure) -> bool:
+def _continues(first: Turn, second: Turn) -> bool:
     """Between two generations, a gap may have been another worker's, whose records are still to come."""
     reach_s = LEASE_S if first.generation == second.generation else 0
     return first.worker == second.worker and second.from_s <= first.until_s + reach_s
 
 
-def _merged(first: Tenure, second: Tenure) -> Tenure:
+def _merged(first: Turn, second: Turn) -> Turn:
     worker = first.worker if first.worker == second.worker else NOBODY
-    return Tenure(worker, max(first.generation, second.generation), first.from_s, max(first.until_s, second.until_s))
+    return Turn(worker, max(first.generation, second.generation), first.from_s, max(first.until_s, second.until_s))

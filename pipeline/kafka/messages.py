@@ -1,14 +1,10 @@
 """Records as Kafka carries them. docs/kafka.md describes them for other programs."""
 
-import zlib
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from pipeline.live.district import Entry
-from pipeline.live.events import JourneyEvent
-from pipeline.live.tenures import Owner
 from topology.sighting import Heartbeat, Record, Sighting
 from workers.camera.status import Status
 
@@ -21,7 +17,18 @@ _DECODERS = {
 }
 
 
-class Letter(Struct, frozen=True, array_like=True, gc=False):
+class Owner(NamedTuple):
+    """The worker that made a record."""
+
+    worker: str
+    generation: int
+    """Of the workers' group, when it last gave this worker the camera."""
+
+
+Entry = tuple[Record | Status, Owner | None]
+
+
+class Message(Struct, frozen=True, array_like=True, gc=False):
     topic: str
     value: bytes
     headers: list[tuple[str, bytes]] = []
@@ -30,11 +37,11 @@ class Letter(Struct, frozen=True, array_like=True, gc=False):
     timestamp_ms: int | None = None
 
 
-def letter_of(topic: str, district: int, record: Record | Status, owner: Owner | None = None) -> Letter:
+def message_of(topic: str, district: int, record: Record | Status, owner: Owner | None = None) -> Message:
     headers = [] if isinstance(record, Sighting) else [("kind", _KINDS[type(record)])]
     if owner:
         headers += [("worker", owner.worker.encode()), ("generation", b"%d" % owner.generation)]
-    return Letter(topic, msgspec.json.encode(record), headers, district)
+    return Message(topic, msgspec.json.encode(record), headers, district)
 
 
 def entry_of(value: bytes | None, header_list: list[tuple[str, bytes | None]]) -> Entry:
@@ -57,14 +64,8 @@ def entry_of(value: bytes | None, header_list: list[tuple[str, bytes | None]]) -
     return record, Owner(headers["worker"].decode(), int(headers["generation"]))
 
 
-def event_letter(topic: str, partitions: int, event: JourneyEvent) -> Letter:
-    """One journey's events share a partition, and so keep their order. kafka-python's own hash is slow."""
-    key = event.journey.encode()
-    return Letter(topic, msgspec.json.encode(event), partition=zlib.crc32(key) % partitions, key=key)
-
-
-def dead_letter(topic: str, message: Any, reason: str) -> Letter:
+def dead_letter(topic: str, message: Any, reason: str) -> Message:
     """It keeps the record's own timestamp, so it is erased when that would have been."""
     source = f"{message.topic}/{message.partition}/{message.offset}"
     headers = [("error", reason[:1000].encode(errors="replace")), ("source", source.encode())]
-    return Letter(topic, (message.value or b"")[:MAX_BYTES], headers, timestamp_ms=max(message.timestamp, 0) or None)
+    return Message(topic, (message.value or b"")[:MAX_BYTES], headers, timestamp_ms=max(message.timestamp, 0) or None)

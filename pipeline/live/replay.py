@@ -8,7 +8,7 @@ from statistics import median_high
 
 from pipeline.console import progress_bars, say
 from pipeline.kafka.broker import Broker
-from pipeline.kafka.letters import Letter, letter_of
+from pipeline.kafka.messages import Message, message_of
 from pipeline.kafka.sender import Sender
 from pipeline.kafka.topics import prepare_topics
 from pipeline.reports.text import counted
@@ -29,7 +29,7 @@ def publish_replay(path: Path, live: LiveSite, speed: float | None) -> None:
     districts = {name: camera.district for name, camera in live.site.cameras.items()}
     tempo, topic = Tempo(speed), broker.topics.sightings
     with broker.explaining(), closing(Sender(broker)) as sender, progress_bars() as bars:
-        bar, lot = bars.add_task("Publishing", total=total), list[Letter]()
+        bar, lot = bars.add_task("Publishing", total=total), list[Message]()
         for record in _with_an_ending(path):
             is_early = isinstance(record, Sighting) and tempo.time_until(record.end) > MAX_HOLD_S
             if is_early or len(lot) >= LOT:
@@ -37,7 +37,7 @@ def publish_replay(path: Path, live: LiveSite, speed: float | None) -> None:
                 bars.advance(bar, len(lot))
                 lot = []
                 time.sleep(tempo.time_until(event_time(record)) if is_early else 0)
-            lot.append(letter_of(topic, districts.get(record.camera, 0), record))
+            lot.append(message_of(topic, districts.get(record.camera, 0), record))
         sender.deliver(lot)
         bars.update(bar, completed=total)
     say(f"Published {counted(total, 'sighting')} to {topic}.")

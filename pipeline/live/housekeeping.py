@@ -11,8 +11,8 @@ import msgspec
 from pipeline import metrics
 from pipeline.answers.markings import adopt_site_file
 from pipeline.answers.totals import settle_totals, update_totals
-from pipeline.live.progress import load_progress, save_progress
-from pipeline.live.service import Service
+from pipeline.live.matcher_state import load_matcher_state, save_matcher_state
+from pipeline.service import Service
 from pipeline.site.file import Site
 from pipeline.site.services import Retention
 from pipeline.store import erasure
@@ -39,17 +39,17 @@ def store_site(store: Store, site: Site) -> None:
 
 
 @contextmanager
-def keeping(store: Store, service: Service) -> Iterator[None]:
+def housekeeping(store: Store, service: Service) -> Iterator[None]:
     """In a thread. A fault in it stops the service, which would otherwise go on without erasing."""
     done = threading.Event()
-    with ThreadPoolExecutor(1, "upkeep") as pool:
-        upkeep = pool.submit(_keep, store, service, done)
-        upkeep.add_done_callback(lambda _: service.stopping.set())
+    with ThreadPoolExecutor(1, "housekeeping") as pool:
+        housekeeping = pool.submit(_keep, store, service, done)
+        housekeeping.add_done_callback(lambda _: service.stopping.set())
         try:
             yield
         finally:
             done.set()
-        upkeep.result()
+        housekeeping.result()
 
 
 def tidy(store: Store, now_s: float) -> bool:
@@ -69,9 +69,9 @@ def tidy(store: Store, now_s: float) -> bool:
             metrics.erased.labels("rows").inc(erasure.erase_rows(connection, *rows))
         # A matcher does this whenever it saves, but a district may have none.
         for district in (dormant := saved_before(connection, now_s - DORMANT_AFTER_S)[:1]):
-            if progress := load_progress(connection, district):
-                progress.forget_looks(now_s, retention.looks_s)
-                save_progress(connection, district, progress, now_s)
+            if state := load_matcher_state(connection, district):
+                state.forget_looks(now_s, retention.looks_s)
+                save_matcher_state(connection, district, state, now_s)
     if erased := bool(pictures or looks or rows or dormant):
         store.overwrite_erased()
     return erased or totals_are_behind
@@ -83,9 +83,9 @@ def _keep(store: Store, service: Service, done: threading.Event) -> None:
         is_last, more = done.is_set(), False
         try:
             more = tidy(store, time.time())
-            service.recover("upkeep")
+            service.recover("housekeeping")
         except StoreError as error:
-            service.fail("upkeep", error)
+            service.fail("housekeeping", error)
         if is_last:
             return
         done.wait(OTHERS_TURN_S if more else EVERY_S)

@@ -7,7 +7,7 @@ from workers.camera.watch import HEARTBEAT_S
 
 
 @dataclass(slots=True)
-class Ledger:
+class Holdback:
     """Times are Unix seconds."""
 
     camera: str

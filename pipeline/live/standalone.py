@@ -7,12 +7,13 @@ import structlog
 
 from pipeline import metrics
 from pipeline.bus import Bus
-from pipeline.crew.live import LiveCrew
+from pipeline.kafka.messages import Entry
+from pipeline.live.camera_metrics import CameraMetrics
 from pipeline.live.dashboard import showing
-from pipeline.live.district import District, Entry, Starts
-from pipeline.live.reports import Reports
-from pipeline.live.service import RETRY_AFTER_S, Service, running_service
-from pipeline.live.upkeep import store_site
+from pipeline.live.district import District, Starts
+from pipeline.live.housekeeping import store_site
+from pipeline.processes.live import CameraProcesses
+from pipeline.service import RETRY_AFTER_S, Service, running_service
 from pipeline.site.file import Site
 from pipeline.site.live import LiveSite, addresses_of
 from pipeline.store.database import Store, StoreError, open_store
@@ -30,7 +31,7 @@ HELD_RECORDS = 20_000
 log = structlog.get_logger()
 
 
-def run_alone(live: LiveSite, folder: Path, setup: Setup, listen: Listen, starts: Starts) -> None:
+def run_standalone(live: LiveSite, folder: Path, setup: Setup, listen: Listen, starts: Starts) -> None:
     if live.site.kafka:
         raise InputError(f"{live.path} has a `kafka` section, so start `crosscam worker` and `crosscam matcher` on it.")
     addresses_of(live.site)
@@ -42,11 +43,13 @@ def run_alone(live: LiveSite, folder: Path, setup: Setup, listen: Listen, starts
         service = stack.enter_context(running_service())
         store_site(store, live.site)
         stack.enter_context(showing(store, service, listen, setup.weights.folder))
-        reports = Reports(lambda record: None if _is_stale(record, service) else bus.publish(record))
-        crew = LiveCrew(setup, len(live.site.cameras), reports.hear, with_samples=live.site.keep_samples)
-        stack.callback(crew.close)
+        camera_metrics = CameraMetrics(lambda record: None if _is_stale(record, service) else bus.publish(record))
+        processes = CameraProcesses(
+            setup, len(live.site.cameras), camera_metrics.hear, with_samples=live.site.keep_samples
+        )
+        stack.callback(processes.close)
         log.info(str(live.site.retention), store=store.name)
-        _follow(live, _Districts(store, live.site, starts), crew, reports, bus, service)
+        _follow(live, _Districts(store, live.site, starts), processes, camera_metrics, bus, service)
 
 
 def _is_stale(record: Record | Status, service: Service) -> bool:
@@ -57,8 +60,8 @@ def _is_stale(record: Record | Status, service: Service) -> bool:
 def _follow(
     live: LiveSite,
     districts: "_Districts",
-    crew: LiveCrew,
-    reports: Reports,
+    processes: CameraProcesses,
+    camera_metrics: CameraMetrics,
     bus: Bus[Record | Status],
     service: Service,
 ) -> None:
@@ -66,8 +69,8 @@ def _follow(
     service.recover("start")
     while service.goes_on(RETRY_AFTER_S if "store" in service.problems else 0):
         if changed:
-            reports.expect(live.site.cameras)
-            crew.watch(addresses_of(live.site))
+            camera_metrics.expect(live.site.cameras)
+            processes.watch(addresses_of(live.site))
         held = held or bus.take(BATCH_EVERY_S) or []
         metrics.queue_depth.labels("bus").set(len(held) + len(bus))
         try:
@@ -77,7 +80,7 @@ def _follow(
         except StoreError as error:
             service.fail("store", error)
         changed = live.refresh(addresses_of)
-    crew.close()
+    processes.close()
     held += bus.take(0) or []
     try:
         districts.take(live.site, held)

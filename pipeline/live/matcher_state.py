@@ -15,7 +15,7 @@ from workers.snapshots import restore, snapshot
 
 
 @dataclass(slots=True)
-class Progress:
+class MatcherState:
     matcher: Matcher
     position: int
     ticked_at_s: float
@@ -28,12 +28,12 @@ class Progress:
         self.matcher.forget_looks(self.matcher.now_s - kept_s if kept_s > 0 else math.inf)
 
 
-def load_progress(store: Connection, district: int) -> Progress | None:
-    return restore(state, Progress) if (state := load_state(store, "snapshot", district)) else None
+def load_matcher_state(store: Connection, district: int) -> MatcherState | None:
+    return restore(content, MatcherState) if (content := load_state(store, "snapshot", district)) else None
 
 
-def save_progress(store: Connection, district: int, progress: Progress, now_s: float) -> None:
-    save_state(store, "snapshot", snapshot(progress), district)
-    if graph := progress.matcher.graph():
+def save_matcher_state(store: Connection, district: int, state: MatcherState, now_s: float) -> None:
+    save_state(store, "snapshot", snapshot(state), district)
+    if graph := state.matcher.graph():
         save_graph(store, graph, district)
     note_saved(store, district, now_s)

@@ -6,8 +6,8 @@ import traceback
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 
-from pipeline.crew.child import settle_in
-from pipeline.crew.shares import Share
+from pipeline.processes.child import settle_in
+from pipeline.processes.shares import Share
 from workers.camera.messages import Started
 from workers.camera.worker import CameraWorker, Publish
 from workers.errors import InputError

@@ -14,13 +14,13 @@ import msgspec
 from topology.sighting import Record
 from workers.camera import schedule
 from workers.camera.describing import sightings_of
-from workers.camera.figures import Figures, Tally
-from workers.camera.ledger import Ledger
+from workers.camera.live.figures import Figures, Meter
+from workers.camera.live.holdback import Holdback
+from workers.camera.live.view import View
 from workers.camera.messages import Notice
 from workers.camera.passes import Pass
 from workers.camera.status import State, Status, shrunk, still_of
 from workers.camera.tracker import STANDING_PATIENCE_S
-from workers.camera.view import View
 from workers.camera.watch import Watch
 from workers.rig import Rig
 from workers.sources.reader import MIN_GAP_S, TimedFrame
@@ -39,23 +39,23 @@ Report = Record | Status | Notice | Figures
 
 
 @dataclass(frozen=True, slots=True)
-class Desk:
+class Shared:
     """What all the cameras of one process share."""
 
     rig: Rig
     examiners: Executor
-    tally: Tally
+    meter: Meter
     publish: Callable[[Report], None]
     saturated: Callable[[], bool]
     with_samples: bool = False
 
 
 class LiveCamera:
-    def __init__(self, name: str, url: str, desk: Desk) -> None:
+    def __init__(self, name: str, url: str, shared: Shared) -> None:
         self.name, self.url, self.stopping = name, url, threading.Event()
         self.status: Status | None = None
         self.alive_at = time.monotonic()
-        self._desk, self._ledger = desk, Ledger(name)
+        self._shared, self._holdback = shared, Holdback(name)
 
     def run(self) -> None:
         """Until `stopping` is set. It begins afresh if the machine's clock is set."""
@@ -70,18 +70,18 @@ class LiveCamera:
         self._examined_s, self._look_at_s, self._picture_at_s, self._skipped_share = 0.0, 0.0, 0.0, 0.0
         self._reader = StreamReader(
             url=self.url,
-            hardware=self._desk.rig.hardware,
+            hardware=self._shared.rig.hardware,
             stopping=self.stopping,
-            saturated=self._desk.saturated,
+            saturated=self._shared.saturated,
             on_break=self._on_break,
-            on_notice=lambda text: self._desk.publish(Notice(text)),
+            on_notice=lambda text: self._shared.publish(Notice(text)),
         )
 
     def _read(self) -> TimedFrame | None:
         decoded = self._reader.frames_decoded
-        with self._desk.tally.timing("decode", time.thread_time):
+        with self._shared.meter.timing("decode", time.thread_time):
             timed = self._reader.read(self._watch.due_s)
-        self._desk.tally.count(self.name, "frames_decoded", self._reader.frames_decoded - decoded)
+        self._shared.meter.count(self.name, "frames_decoded", self._reader.frames_decoded - decoded)
         self.alive_at = time.monotonic()
         return timed
 
@@ -89,14 +89,14 @@ class LiveCamera:
         self._watch.due_s = timed.time_s + schedule.wait_s(self._watch.tracker.tracks, timed.time_s)
         self._skipped_share += (self._reader.is_behind - self._skipped_share) / LOAD_MEMORY_FRAMES
         if self._reader.is_behind:
-            self._ledger.frames_skipped += 1
-            self._desk.tally.count(self.name, "frames_skipped")
+            self._holdback.frames_skipped += 1
+            self._shared.meter.count(self.name, "frames_skipped")
             return
         if timed.time_s - self._examined_s > MIN_GAP_S:
             self._break_off(for_good=False)
         self._examined_s = timed.time_s
-        self._desk.examiners.submit(self._examine, timed, self._desk.tally.join_queue()).result()
-        self._publish(self._ledger.due())
+        self._shared.examiners.submit(self._examine, timed, self._shared.meter.join_queue()).result()
+        self._publish(self._holdback.due())
 
     def _examine(self, timed: TimedFrame, leave_queue: Callable[[], None]) -> None:
         leave_queue()
@@ -104,19 +104,19 @@ class LiveCamera:
             self._look(timed)
         if self._view.state is State.MOVED:
             return
-        with self._desk.tally.timing("detect"):
-            ended = self._watch.see(timed, self._desk.rig.engine)
-        self._desk.tally.count(self.name, "frames_examined")
+        with self._shared.meter.timing("detect"):
+            ended = self._watch.see(timed, self._shared.rig.engine)
+        self._shared.meter.count(self.name, "frames_examined")
         self._describe(ended)
 
     def _look(self, timed: TimedFrame) -> None:
-        engine, view = self._desk.rig.engine, self._view
+        engine, view = self._shared.rig.engine, self._view
         frame, self._look_at_s = engine.load(timed.picture), timed.time_s + LOOK_EVERY_S
         view.look(shrunk(engine, frame, timed.aspect), timed.time_s)
         if not view.in_doubt:
-            self._ledger.vouch(self._reader.origin_s + timed.time_s)
+            self._holdback.vouch(self._reader.origin_s + timed.time_s)
         elif view.state is not State.WATCHING:
-            self._publish(self._ledger.break_off())
+            self._publish(self._holdback.break_off())
             self._end_tracks()
 
         # It takes more to be called overloaded than to stay so.
@@ -129,30 +129,32 @@ class LiveCamera:
             self.report(picture=picture, boxes=list(map(tuple, boxes)))
 
     def _describe(self, ended: list[Pass]) -> None:
-        desk, began = self._desk, time.monotonic()
-        found = sightings_of(ended, self.name, self._reader.origin_s, desk.rig.engine, with_samples=desk.with_samples)
+        shared, began = self._shared, time.monotonic()
+        found = sightings_of(
+            ended, self.name, self._reader.origin_s, shared.rig.engine, with_samples=shared.with_samples
+        )
         if found:
-            desk.tally.note_batch(len(found), time.monotonic() - began)
-            self._ledger.hold(found)
+            shared.meter.note_batch(len(found), time.monotonic() - began)
+            self._holdback.hold(found)
 
     def _end_tracks(self) -> None:
         """On an examiner's thread. A vehicle that is still in view is left to whoever watches next."""
         self._describe([each for each in self._watch.finish() if each.track.seen_s < self._examined_s])
-        self._publish(self._ledger.due())
-        self._desk.tally.count(self.name, "sightings_discarded", self._ledger.discard())
+        self._publish(self._holdback.due())
+        self._shared.meter.count(self.name, "sightings_discarded", self._holdback.discard())
 
     def _break_off(self, *, for_good: bool) -> None:
         """Tracks outlive a short break, so that a queue isn't counted again after it."""
         if self._examined_s and not self._view.in_doubt:
-            self._ledger.vouch(self._reader.origin_s + self._examined_s)
-        self._publish(self._ledger.break_off())
+            self._holdback.vouch(self._reader.origin_s + self._examined_s)
+        self._publish(self._holdback.break_off())
         if for_good:
-            self._desk.examiners.submit(self._end_tracks).result()
+            self._shared.examiners.submit(self._end_tracks).result()
 
     def _on_break(self, reason: str) -> None:
         self.alive_at, self._look_at_s = time.monotonic(), 0.0
         self._break_off(for_good=self._reader.elapsed_s - self._examined_s > STANDING_PATIENCE_S)
-        self._desk.tally.count(self.name, "reconnections")
+        self._shared.meter.count(self.name, "reconnections")
         if self._enter(State.OVERLOADED if reason == TOO_SLOW else State.DOWN, reason):
             self.report()
 
@@ -165,8 +167,8 @@ class LiveCamera:
 
     def report(self, **extras: object) -> None:
         if self.status:
-            self._desk.publish(msgspec.structs.replace(self.status, at=round(time.time(), 3), **extras))
+            self._shared.publish(msgspec.structs.replace(self.status, at=round(time.time(), 3), **extras))
 
     def _publish(self, records: list[Record]) -> None:
         for record in records:
-            self._desk.publish(record)
+            self._shared.publish(record)

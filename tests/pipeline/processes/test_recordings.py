@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from pipeline.crew import shares
-from pipeline.crew.working import working
+from pipeline.processes import shares
+from pipeline.processes.recordings import working
 from pipeline.runs import bench
 from tests.videos import CLIPS
 from topology.sighting import Record

@@ -7,15 +7,15 @@ import structlog
 
 from pipeline import metrics
 from topology.sighting import Record, Sighting
-from workers.camera.figures import Figures
-from workers.camera.live import Report
+from workers.camera.live.camera import Report
+from workers.camera.live.figures import Figures
 from workers.camera.messages import Notice
 from workers.camera.status import State, Status
 
 log = structlog.get_logger()
 
 
-class Reports:
+class CameraMetrics:
     def __init__(self, forward: Callable[[Record | Status], None]) -> None:
         self._forward, self._lock = forward, threading.Lock()
         self._states: dict[str, tuple[State, str | None] | None] = {}

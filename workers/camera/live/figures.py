@@ -25,7 +25,7 @@ class Figures:
     """How many frames each due frame found waiting for an examiner."""
 
 
-class Tally:
+class Meter:
     """Any thread may add to it."""
 
     def __init__(self) -> None:

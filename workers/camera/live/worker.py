@@ -6,8 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from queue import Empty, SimpleQueue
 
-from workers.camera.figures import Tally
-from workers.camera.live import Desk, LiveCamera, Report
+from workers.camera.live.camera import LiveCamera, Report, Shared
+from workers.camera.live.figures import Meter
 from workers.rig import Rig
 
 MAX_CAMERAS = 10_000
@@ -26,30 +26,30 @@ def watch_live(
 ) -> None:
     """Until it is ordered None. It raises if a camera's thread fails or hangs, and the process must then end."""
     saturated, examiners = threading.Event(), ThreadPoolExecutor(rig.threads, "examiner")
-    desk = Desk(rig, examiners, Tally(), publish, saturated.is_set, with_samples)
-    roster, status_at = _Roster(desk), 0.0
+    shared = Shared(rig, examiners, Meter(), publish, saturated.is_set, with_samples)
+    cameras, status_at = _Cameras(shared), 0.0
     while True:
         began, began_working = time.monotonic(), time.process_time()
         try:
             if (wanted := orders.get(timeout=FIGURES_EVERY_S)) is None:
                 break
-            roster.wanted = wanted
+            cameras.wanted = wanted
         except Empty:
             working_share = (time.process_time() - began_working) / (time.monotonic() - began) / rig.cores
             (saturated.set if working_share > SATURATED_SHARE else saturated.clear)()
-        roster.tend()
-        publish(desk.tally.take())
+        cameras.tend()
+        publish(shared.meter.take())
         if began >= status_at:
             status_at = began + STATUS_EVERY_S
-            roster.report()
-    roster.dismiss()
-    publish(desk.tally.take())
+            cameras.report()
+    cameras.dismiss()
+    publish(shared.meter.take())
 
 
-class _Roster:
-    def __init__(self, desk: Desk) -> None:
+class _Cameras:
+    def __init__(self, shared: Shared) -> None:
         self.wanted: Orders = {}
-        self._desk, self._threads = desk, ThreadPoolExecutor(MAX_CAMERAS, "camera")
+        self._shared, self._threads = shared, ThreadPoolExecutor(MAX_CAMERAS, "camera")
         self._running: dict[str, tuple[LiveCamera, Future[None]]] = {}
 
     def tend(self) -> None:
@@ -63,7 +63,7 @@ class _Roster:
             elif time.monotonic() - camera.alive_at > STUCK_AFTER_S:
                 raise TimeoutError(f"The thread of camera {name} is stuck.")
         for name in self.wanted.keys() - self._running.keys():
-            camera = LiveCamera(name, self.wanted[name], self._desk)
+            camera = LiveCamera(name, self.wanted[name], self._shared)
             self._running[name] = camera, self._threads.submit(camera.run)
 
     def report(self) -> None:

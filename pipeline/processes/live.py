@@ -13,11 +13,11 @@ from queue import SimpleQueue
 import structlog
 
 from pipeline import metrics
-from pipeline.crew.child import settle_in
-from pipeline.crew.shares import Share, seats
-from workers.camera.live import Report
+from pipeline.processes.child import settle_in
+from pipeline.processes.shares import Share, seats
+from workers.camera.live.camera import Report
+from workers.camera.live.worker import Orders, watch_live
 from workers.camera.messages import Notice
-from workers.camera.roster import Orders, watch_live
 from workers.errors import InputError
 from workers.rig import Setup, start
 
@@ -29,7 +29,7 @@ STOP_WITHIN_S = 10.0
 log = structlog.get_logger()
 
 
-class LiveCrew:
+class CameraProcesses:
     """`publish` is called from several threads. It may block, and the cameras then skip frames."""
 
     def __init__(self, setup: Setup, cameras: int, publish: Callable[[Report], None], *, with_samples: bool) -> None:

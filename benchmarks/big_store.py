@@ -13,10 +13,6 @@ import numpy as np
 from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
-from pipeline.answers.keeping import shelves
-from pipeline.answers.keeping.ledger import Sort, load_ledger, save_ledger
-from pipeline.answers.markings import set_markings, set_zones
-from pipeline.answers.totals import finish_totals
 from pipeline.runs.matching import match_in_two_passes
 from pipeline.simulator.city import City, drive
 from pipeline.simulator.sensing import EPOCH_S, Sensing, sense
@@ -28,6 +24,10 @@ from pipeline.store.folder import writing
 from pipeline.store.graphs import load_graph, save_graph
 from pipeline.store.journeys import add_links, last_link
 from pipeline.store.settings import set_setting
+from pipeline.totals import levels
+from pipeline.totals.catalogue import LabelKind, load_catalogue, save_catalogue
+from pipeline.totals.markings import set_markings, set_zones
+from pipeline.totals.updating import finish_totals
 from topology.journey import Link
 from topology.sighting import Heartbeat, Sighting
 
@@ -119,14 +119,14 @@ def build(folder: Path) -> None:
 
 
 def _copy_totals(store: Connection) -> None:
-    ledger, first = load_ledger(store), FIRST_S // 60
-    settled, end = (first + days * shelves.DAY for days in (DAYS - SINGLE_DAYS, DAYS))
-    cameras = list(ledger.named(Sort.CAMERA).values())
+    catalogue, first = load_catalogue(store), FIRST_S // 60
+    settled, end = (first + days * levels.DAY for days in (DAYS - SINGLE_DAYS, DAYS))
+    cameras = list(catalogue.named(LabelKind.CAMERA).values())
     for level in (1, 2):
-        shelves.fill_level(store, ledger, level, cameras, ledger.rolled, settled + shelves.DAY)
+        levels.fill_level(store, catalogue, level, cameras, catalogue.rolled, settled + levels.DAY)
     store.exec_driver_sql("CREATE TEMP TABLE day AS SELECT * FROM totals WHERE level <= 2")
     store.exec_driver_sql("CREATE TEMP TABLE days (back INTEGER PRIMARY KEY)")
-    store.exec_driver_sql("INSERT INTO days VALUES (?)", [(at - settled,) for at in range(first, end, shelves.DAY)])
+    store.exec_driver_sql("INSERT INTO days VALUES (?)", [(at - settled,) for at in range(first, end, levels.DAY)])
     store.execute(schema.totals.delete())
     for kind, level in store.exec_driver_sql("SELECT DISTINCT kind, level FROM day").all():
         store.exec_driver_sql(
@@ -140,11 +140,15 @@ def _copy_totals(store: Connection) -> None:
         (SINGLE_DAYS - 1, SINGLE_DAYS - 1),
     )
     store.execute(schema.watched.update().values(from_s=first * 60, until_s=end * 60))
-    ledger.position, ledger.link, ledger.eras = log.last_position(store), last_link(store), [(first * 60, end * 60)]
-    ledger.rolled, ledger.settled, ledger.deleted = end, settled, settled
+    catalogue.position, catalogue.link, catalogue.eras = (
+        log.last_position(store),
+        last_link(store),
+        [(first * 60, end * 60)],
+    )
+    catalogue.rolled, catalogue.settled, catalogue.deleted = end, settled, settled
     for level in (3, 4):
-        shelves.fill_level(store, ledger, level, cameras, 0, end)
-    save_ledger(store, ledger)
+        levels.fill_level(store, catalogue, level, cameras, 0, end)
+    save_catalogue(store, catalogue)
 
 
 if __name__ == "__main__":

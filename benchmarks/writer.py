@@ -7,11 +7,11 @@ from uuid import uuid4
 from msgspec.structs import replace
 from sqlalchemy import select
 
-from pipeline.answers.totals import update_totals
 from pipeline.store import log, schema
 from pipeline.store.browsing import links_into
 from pipeline.store.database import open_store
 from pipeline.store.journeys import add_links
+from pipeline.totals.updating import update_totals
 from topology.sighting import Heartbeat
 
 WRITTEN_PER_S, WRITTEN = 40, 20_000

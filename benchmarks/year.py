@@ -17,20 +17,20 @@ from sqlalchemy import Connection, select
 
 from benchmarks.big_store import CAMERAS, DAY_S, DAYS, FIRST_S, LOOKS_DAYS, SINGLE_DAYS, TILE_S, TILES_A_DAY
 from benchmarks.measure import CROSSCAM, measure
-from pipeline.answers.audit import next_link, next_unlinked
-from pipeline.answers.books import extent
 from pipeline.answers.counts import counts
 from pipeline.answers.od import flows
 from pipeline.answers.question import Question
+from pipeline.answers.reader import extent
 from pipeline.answers.routes import route_states, usual_times
-from pipeline.answers.totals import update_totals
 from pipeline.answers.travel_times import travel_times
 from pipeline.answers.turns import turns
 from pipeline.answers.volumes import volumes
+from pipeline.audit.samples import next_link, next_unlinked
 from pipeline.store import log, schema
 from pipeline.store.database import open_store
 from pipeline.store.journeys import add_links
 from pipeline.store.selections import Selection
+from pipeline.totals.updating import update_totals
 from topology.journey import Link
 
 END_S = FIRST_S + DAYS * DAY_S

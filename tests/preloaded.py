@@ -8,8 +8,8 @@ from pathlib import Path
 
 MODULES = [
     "pipeline.cli.main",
-    "pipeline.reports.exports",
-    "pipeline.reports.graph",
+    "pipeline.exports.writing",
+    "pipeline.printing.graph",
     "pipeline.runs.recordings",
     "pipeline.runs.replay",
     "pipeline.site.live",

@@ -2,9 +2,9 @@
 
 from itertools import count, pairwise
 
-from pipeline.answers.totals import finish_totals
 from pipeline.store import log
 from pipeline.store.journeys import add_links
+from pipeline.totals.updating import finish_totals
 from tests.traffic import DOWN, EPOCH_S
 from topology.journey import Link
 from topology.sighting import Heartbeat, Sighting

@@ -1,5 +1,5 @@
-"""Counts, travel times, origin-destination tables and the audit, as functions of a store.
+"""Counts, travel times and origin-destination tables, as functions of a store.
 
-totals.py keeps the totals up to date. counts.py, turns.py, volumes.py, travel_times.py, routes.py and od.py each answer
-a `Question` from them, through books.py, and never read a single sighting.
+counts.py, turns.py, volumes.py, travel_times.py, routes.py and od.py each answer a `Question`. They read
+pipeline/totals through reader.py, and never a single sighting.
 """

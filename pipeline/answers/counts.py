@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import Connection
 
-from pipeline.answers.books import Books
-from pipeline.answers.keeping.ledger import Label, Sort
-from pipeline.answers.keeping.passes import HEADING_STEPS, NO_HEADING
-from pipeline.answers.keeping.tally import Kind, Tally
-from pipeline.answers.markings import BLANK, stored_markings
 from pipeline.answers.question import Question
+from pipeline.answers.reader import TotalsReader
 from pipeline.answers.series import Series, Way, by_camera, classes_in
 from pipeline.answers.volumes import peak_minutes_s
 from pipeline.site.markings import Line
 from pipeline.store.selections import UNKNOWN
+from pipeline.totals.catalogue import Label, LabelKind
+from pipeline.totals.markings import BLANK, stored_markings
+from pipeline.totals.passes import HEADING_STEPS, NO_HEADING
+from pipeline.totals.table import Kind, Totals
 from topology.arrays import Floats
 from topology.gates import HEADINGS
 
@@ -44,21 +44,21 @@ class Count:
 
 def counts(store: Connection, question: Question, *, by_class: bool = True) -> Iterator[Count]:
     """Some days at a time: camera by camera, and interval by interval."""
-    books, markings = Books.open(store, question), stored_markings(store)
-    ever = by_camera(books.ever(Kind.PASSES, books.cameras))
-    compasses = {camera: _compass(ever[camera]) for camera in books.cameras}
-    for edges in books.windows():
-        passes, crossings = (by_camera(books.read(kind, edges)) for kind in (Kind.PASSES, Kind.CROSSINGS))
-        peaks_s = peak_minutes_s(books, books.cameras, edges)
-        for camera, coverage in zip(books.cameras, books.coverage(books.cameras, edges), strict=True):
-            name, series = books.ledger.name(camera), Series(books, edges, by_class)
+    reader, markings = TotalsReader.open(store, question), stored_markings(store)
+    ever = by_camera(reader.ever(Kind.PASSES, reader.cameras))
+    compasses = {camera: _compass(ever[camera]) for camera in reader.cameras}
+    for edges in reader.windows():
+        passes, crossings = (by_camera(reader.read(kind, edges)) for kind in (Kind.PASSES, Kind.CROSSINGS))
+        peaks_s = peak_minutes_s(reader, reader.cameras, edges)
+        for camera, coverage in zip(reader.cameras, reader.coverage(reader.cameras, edges), strict=True):
+            name, series = reader.catalogue.name(camera), Series(reader, edges, by_class)
             if lines := markings.get(name, BLANK).lines:
                 expected = _across_lines(
                     series, camera, lines, passes[camera], crossings[camera], coverage, compasses[camera]
                 )
             else:
                 expected = _through_picture(series, passes[camera], coverage, compasses[camera])
-            for from_s, until_s, way, sort, shown in series.cells(expected, classes_in(books, ever[camera]), coverage):
+            for from_s, until_s, way, sort, shown in series.cells(expected, classes_in(reader, ever[camera]), coverage):
                 yield Count(from_s, until_s, name, *way, sort, *shown, {from_s, until_s - 60} <= peaks_s[name])
 
 
@@ -72,7 +72,7 @@ class _Compass:
         return "", self.names[heading]
 
 
-def _compass(ever: Tally) -> _Compass:
+def _compass(ever: Totals) -> _Compass:
     """Each heading goes with the nearest peak of the camera's traffic, so a slanting road isn't split in two."""
     vehicles = np.bincount(ever.steps, ever.counts, NO_HEADING + 1)
     smooth = sum(
@@ -90,7 +90,7 @@ def _compass(ever: Tally) -> _Compass:
     return _Compass(names, sorted(name for name in sums if sums[name] > USUAL_SHARE * vehicles.sum()) or [UNKNOWN])
 
 
-def _through_picture(series: Series, passes: Tally, coverage: Floats, compass: _Compass) -> dict[Way, Floats]:
+def _through_picture(series: Series, passes: Totals, coverage: Floats, compass: _Compass) -> dict[Way, Floats]:
     series.add(passes, compass.way_of)
     return {("", direction): coverage for direction in compass.usual}
 
@@ -99,20 +99,20 @@ def _across_lines(
     series: Series,
     camera: int,
     lines: dict[str, Line],
-    passes: Tally,
-    crossings: Tally,
+    passes: Totals,
+    crossings: Totals,
     coverage: Floats,
     compass: _Compass,
 ) -> dict[Way, Floats]:
-    books, ledger = series.books, series.books.ledger
+    reader, catalogue = series.reader, series.reader.catalogue
     expected: dict[Way, Floats] = {}
-    series.add(crossings, lambda line, direction, _: (ledger.name(line), ledger.name(direction) or UNKNOWN))
-    labels = [ledger.find(Label(Sort.LINE, name, ledger.name(camera))) or 0 for name in lines]
+    series.add(crossings, lambda line, direction, _: (catalogue.name(line), catalogue.name(direction) or UNKNOWN))
+    labels = [catalogue.find(Label(LabelKind.LINE, name, catalogue.name(camera))) or 0 for name in lines]
     for (name, line), label in zip(lines.items(), labels, strict=True):
-        covered = books.coverage_since_drawn(camera, [label], series.edges, coverage)
+        covered = reader.coverage_since_drawn(camera, [label], series.edges, coverage)
         expected |= {(name, direction): covered for direction in line.direction_names()}
     # From before any line was drawn, there are still the counts through the picture.
-    unlined = series.edges[1:] <= min(ledger.drawn.get(label, 0) for label in labels)
+    unlined = series.edges[1:] <= min(catalogue.drawn.get(label, 0) for label in labels)
     unlined[crossings.times] = False
     series.add(passes.where(unlined[passes.times]), compass.way_of)
     return expected

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from pipeline.answers.keeping.shelves import DAY, HOUR
+from pipeline.totals.levels import DAY, HOUR
 from topology.arrays import Indices
 from topology.sighting import LATEST_S
 from workers.errors import InputError

@@ -8,13 +8,13 @@ from enum import StrEnum
 import numpy as np
 from sqlalchemy import Connection
 
-from pipeline.answers.books import Books
-from pipeline.answers.keeping.ledger import Label, Sort
-from pipeline.answers.keeping.shelves import HOUR
-from pipeline.answers.keeping.tally import Kind, Tally
+from pipeline.answers.clocks import ClockHistory
+from pipeline.answers.percentiles import Percentiles, percentiles
 from pipeline.answers.question import Question, grids
-from pipeline.answers.spreads import Spread, spreads
-from pipeline.answers.verifying import ClockHistory
+from pipeline.answers.reader import TotalsReader
+from pipeline.totals.catalogue import Label, LabelKind
+from pipeline.totals.levels import HOUR
+from pipeline.totals.table import Kind, Totals
 from topology.arrays import Indices
 
 RECENT_S = 600
@@ -65,11 +65,11 @@ class RouteState:
 
 def route_states(store: Connection, at_s: float, recent_s: int = RECENT_S) -> list[RouteState]:
     """Every route that has recent vehicles or a usual time, in the order of their cameras' names."""
-    books = Books.open(store, Question(max(at_s - recent_s, 0), max(at_s, 1), None))
-    edges, name = next(books.windows()), books.ledger.name
-    recent = {(each.source, each.target): each for each in spreads(books.read(Kind.HOPS, edges))}
-    hour = next(grids(int(edges[-1]) - 1, int(edges[-1]), HOUR, books.zone, 1))
-    usual = {(source, target): each for (source, target, _), each in _usual(books, books.cameras, hour).items()}
+    reader = TotalsReader.open(store, Question(max(at_s - recent_s, 0), max(at_s, 1), None))
+    edges, name = next(reader.windows()), reader.catalogue.name
+    recent = {(each.source, each.target): each for each in percentiles(reader.read(Kind.HOPS, edges))}
+    hour = next(grids(int(edges[-1]) - 1, int(edges[-1]), HOUR, reader.zone, 1))
+    usual = {(source, target): each for (source, target, _), each in _usual(reader, reader.cameras, hour).items()}
     clocks, states = ClockHistory(store, at_s, at_s).at(at_s), []
     for pair in recent.keys() | usual.keys():
         now, (then, basis) = recent.get(pair), usual.get(pair, (None, Basis.AROUND))
@@ -87,13 +87,13 @@ def route_states(store: Connection, at_s: float, recent_s: int = RECENT_S) -> li
 
 def usual_times(store: Connection, source: str, target: str, from_s: float, until_s: float) -> Iterator[Usual]:
     """Hour by hour, for the hours that have one."""
-    books = Books.open(store, Question(from_s, until_s, 3600, (source, target)))
-    first, last = (books.ledger.number(Label(Sort.CAMERA, name)) for name in (source, target))
-    for hours in grids(int(from_s // 60), -int(-until_s // 60), HOUR, books.zone, 7):
+    reader = TotalsReader.open(store, Question(from_s, until_s, 3600, (source, target)))
+    first, last = (reader.catalogue.number(Label(LabelKind.CAMERA, name)) for name in (source, target))
+    for hours in grids(int(from_s // 60), -int(-until_s // 60), HOUR, reader.zone, 7):
         history = ClockHistory(store, int(hours[0]) * 60, int(hours[-1]) * 60)
-        for (_, _, hour), (spread, basis) in sorted(_usual(books, [last], hours, first).items()):
-            error_s = spread.clock_error_s(history.at(int(hours[hour]) * 60), source, target)
-            yield _shown(spread, basis, hours, error_s or 0)
+        for (_, _, hour), (times, basis) in sorted(_usual(reader, [last], hours, first).items()):
+            error_s = times.clock_error_s(history.at(int(hours[hour]) * 60), source, target)
+            yield _shown(times, basis, hours, error_s or 0)
 
 
 def _is_slow(median_s: float, usual: Usual) -> bool:
@@ -101,30 +101,30 @@ def _is_slow(median_s: float, usual: Usual) -> bool:
     return median_s > max(SLOW_OVER_MEDIAN * usual.median_s, min(usual.p85_s, most_s)) + SLOW_MARGIN_S
 
 
-def _shown(spread: Spread, basis: Basis, hours: Indices, error_s: float) -> Usual:
-    from_s, until_s = (hours[spread.interval : spread.interval + 2] * 60.0).tolist()
-    median_s, p85_s = round(spread.median_s - error_s, 1), round(spread.p85_s - error_s, 1)
-    return Usual(from_s, until_s, median_s, p85_s, spread.vehicles, basis)
+def _shown(times: Percentiles, basis: Basis, hours: Indices, error_s: float) -> Usual:
+    from_s, until_s = (hours[times.interval : times.interval + 2] * 60.0).tolist()
+    median_s, p85_s = round(times.median_s - error_s, 1), round(times.p85_s - error_s, 1)
+    return Usual(from_s, until_s, median_s, p85_s, times.vehicles, basis)
 
 
 def _usual(
-    books: Books, targets: list[int], hours: Indices, source: int | None = None
-) -> dict[tuple[int, int, int], tuple[Spread, Basis]]:
+    reader: TotalsReader, targets: list[int], hours: Indices, source: int | None = None
+) -> dict[tuple[int, int, int], tuple[Percentiles, Basis]]:
     """By source, target and the number of the hour."""
-    found: dict[tuple[int, int, int], tuple[Spread, Basis]] = {}
+    found: dict[tuple[int, int, int], tuple[Percentiles, Basis]] = {}
     for basis in Basis:
         if basis is Basis.AROUND:
             shifted = [hours + shift for shift in range(-AROUND, AROUND + 1, HOUR)]
         else:
-            shifted = [_days_before(books, hours, days) for days in DAYS_BACK[basis]]
-        tally = Tally.joined([books.read(Kind.HOPS, edges, targets, source) for edges in shifted])
-        for spread in spreads(tally):
-            if spread.vehicles >= LEAST_USUAL_VEHICLES:
-                found.setdefault((spread.source, spread.target, spread.interval), (spread, basis))
+            shifted = [_days_before(reader, hours, days) for days in DAYS_BACK[basis]]
+        totals = Totals.joined([reader.read(Kind.HOPS, edges, targets, source) for edges in shifted])
+        for times in percentiles(totals):
+            if times.vehicles >= LEAST_USUAL_VEHICLES:
+                found.setdefault((times.source, times.target, times.interval), (times, basis))
     return found
 
 
-def _days_before(books: Books, edges: Indices, days: int) -> Indices:
+def _days_before(reader: TotalsReader, edges: Indices, days: int) -> Indices:
     """By the clock on the wall."""
-    moments = (datetime.fromtimestamp(edge * 60, books.zone) - timedelta(days) for edge in edges.tolist())
+    moments = (datetime.fromtimestamp(edge * 60, reader.zone) - timedelta(days) for edge in edges.tolist())
     return np.maximum.accumulate([int(moment.timestamp() // 60) for moment in moments])

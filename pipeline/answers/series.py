@@ -1,4 +1,4 @@
-"""Lays a tally out as series of counts, in which an interval with no vehicles has its zero."""
+"""Lays a totals out as series of counts, in which an interval with no vehicles has its zero."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from pipeline.answers.books import Books, cell
-from pipeline.answers.keeping.tally import Tally, run_starts
+from pipeline.answers.reader import TotalsReader, cell
+from pipeline.totals.table import Totals, run_starts
 from topology.arrays import Floats, Indices, taken
 
 Way = tuple[str, str]
@@ -21,21 +21,21 @@ Cell = tuple[float, float, Way, str | None, tuple[int | None, float | None]]
 class Series:
     """One camera's vehicles in each interval, by way and class."""
 
-    books: Books
+    reader: TotalsReader
     edges: Indices
     by_class: bool
     vehicles: dict[tuple[Way, str | None], Indices] = field(default_factory=dict)
 
-    def add(self, tally: Tally, way_of: Callable[[int, int, int], Way]) -> None:
+    def add(self, totals: Totals, way_of: Callable[[int, int, int], Way]) -> None:
         """`way_of` takes a source, a target and a step."""
-        tally = tally if self.by_class else tally.without_classes()
-        tally = taken(tally, np.argsort(tally.keys))
-        firsts = run_starts(tally.keys)
-        keys = taken(tally, firsts)
+        totals = totals if self.by_class else totals.without_classes()
+        totals = taken(totals, np.argsort(totals.keys))
+        firsts = run_starts(totals.keys)
+        keys = taken(totals, firsts)
         fields = zip(*(each.tolist() for each in (keys.classes, keys.sources, keys.targets, keys.steps)), strict=True)
-        for (first, until), (label, *key) in zip(pairwise([*firsts.tolist(), len(tally)]), fields, strict=True):
-            name = (way_of(*key), self.books.class_name(label) if self.by_class else None)
-            counts = np.bincount(tally.times[first:until], tally.counts[first:until], len(self.edges) - 1)
+        for (first, until), (label, *key) in zip(pairwise([*firsts.tolist(), len(totals)]), fields, strict=True):
+            name = (way_of(*key), self.reader.class_name(label) if self.by_class else None)
+            counts = np.bincount(totals.times[first:until], totals.counts[first:until], len(self.edges) - 1)
             self.vehicles[name] = self.vehicles.get(name, 0) + counts.astype(np.intp)
 
     def cells(self, expected: dict[Way, Floats], classes: list[str], coverage: Floats) -> Iterator[Cell]:
@@ -57,15 +57,15 @@ class Series:
                     yield (*span_s, way, name, cell(vehicles[interval], covered[interval]))
 
 
-def by_camera(tally: Tally) -> dict[int, Tally]:
+def by_camera(totals: Totals) -> dict[int, Totals]:
     """A camera with no vehicles has an empty one."""
-    tally = taken(tally, np.argsort(tally.cameras, kind="stable"))
-    bounds = pairwise([*run_starts(tally.cameras).tolist(), len(tally)])
-    parts = {int(tally.cameras[first]): taken(tally, slice(first, until)) for first, until in bounds}
-    return defaultdict(lambda: taken(tally, slice(0)), parts)
+    totals = taken(totals, np.argsort(totals.cameras, kind="stable"))
+    bounds = pairwise([*run_starts(totals.cameras).tolist(), len(totals)])
+    parts = {int(totals.cameras[first]): taken(totals, slice(first, until)) for first, until in bounds}
+    return defaultdict(lambda: taken(totals, slice(0)), parts)
 
 
-def classes_in(books: Books, ever: Tally) -> list[str]:
+def classes_in(reader: TotalsReader, ever: Totals) -> list[str]:
     """Those that are asked about, or else all that the camera has ever seen."""
-    labels = books.classes if books.question.classes else np.unique(ever.classes).tolist()
-    return sorted({books.class_name(label) for label in labels or [0]})
+    labels = reader.classes if reader.question.classes else np.unique(ever.classes).tolist()
+    return sorted({reader.class_name(label) for label in labels or [0]})

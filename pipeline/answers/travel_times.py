@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import Connection
 
-from pipeline.answers.books import Books, share, unknown_name
-from pipeline.answers.keeping.ledger import Label, Ledger, Sort
-from pipeline.answers.keeping.tally import Kind, Tally
+from pipeline.answers.clocks import ClockHistory
+from pipeline.answers.percentiles import percentiles
 from pipeline.answers.question import Question
-from pipeline.answers.spreads import spreads
-from pipeline.answers.verifying import ClockHistory
+from pipeline.answers.reader import TotalsReader, share, unknown_name
+from pipeline.totals.catalogue import Catalogue, Label, LabelKind
+from pipeline.totals.table import Kind, Totals
 from topology.arrays import Indices, Mask
 
 TARGETS_AT_ONCE = 8
@@ -33,7 +33,7 @@ class TravelTime:
     p95_s: float
     reliability: float | None
     """p95 over the median: 1 where all take equally long."""
-    stoppers: int
+    stopped: int
     """Vehicles that were left out, as they stopped on the way."""
     verified: bool
     """Whether the median is good to a tenth. Only then are the times corrected for the clocks."""
@@ -57,19 +57,19 @@ def travel_times(
     `source` and `target` are a camera, or CAMERA/LINE. Without them, cameras are paired with cameras and lines with
     lines, among the question's cameras. `direct` takes only the vehicles that passed no other camera between.
     """
-    books = Books.open(store, question)
-    kinds, cameras = [Kind.HOPS] if direct else [Kind.HOPS, Kind.REACHES], _cameras_of(books.ledger)
+    reader = TotalsReader.open(store, question)
+    kinds, cameras = [Kind.HOPS] if direct else [Kind.HOPS, Kind.REACHES], _cameras_of(reader.catalogue)
     is_line = cameras != np.arange(len(cameras))
-    sources, targets = (_places(books, name) & (is_line | (not lines_only)) for name in (source, target))
+    sources, targets = (_places(reader, name) & (is_line | (not lines_only)) for name in (source, target))
     only_source = int(sources.argmax()) if source else None
-    arrivals = sorted(set(cameras[targets].tolist()), key=books.ledger.name)
-    for edges in books.windows(len(arrivals)):
+    arrivals = sorted(set(cameras[targets].tolist()), key=reader.catalogue.name)
+    for edges in reader.windows(len(arrivals)):
         for group in _groups(arrivals):
-            tally = Tally.joined([books.read(kind, edges, group, only_source) for kind in kinds])
-            wanted = sources[tally.sources] & targets[tally.targets]
+            totals = Totals.joined([reader.read(kind, edges, group, only_source) for kind in kinds])
+            wanted = sources[totals.sources] & targets[totals.targets]
             if not (source and target):
-                wanted &= is_line[tally.sources] == is_line[tally.targets]
-            yield from _rows(books, cameras, edges, tally.where(wanted))
+                wanted &= is_line[totals.sources] == is_line[totals.targets]
+            yield from _rows(reader, cameras, edges, totals.where(wanted))
 
 
 def _groups(targets: list[int]) -> Iterator[list[int]]:
@@ -80,14 +80,14 @@ def _groups(targets: list[int]) -> Iterator[list[int]]:
         targets, size = targets[size:], min(2 * size, TARGETS_AT_ONCE)
 
 
-def _rows(books: Books, cameras: Indices, edges: Indices, tally: Tally) -> Iterator[TravelTime]:
-    found, edges_s, names = spreads(tally), (edges * 60.0).tolist(), books.ledger.labels
+def _rows(reader: TotalsReader, cameras: Indices, edges: Indices, totals: Totals) -> Iterator[TravelTime]:
+    found, edges_s, names = percentiles(totals), (edges * 60.0).tolist(), reader.catalogue.labels
     if not found:
         return
-    history = ClockHistory(books.store, edges_s[0], edges_s[-1])
+    history = ClockHistory(reader.store, edges_s[0], edges_s[-1])
     camera_of = cameras.tolist()
     used = list({camera_of[place] for each in found for place in (each.source, each.target)})
-    coverage = dict(zip(used, books.coverage(used, edges).tolist(), strict=True))
+    coverage = dict(zip(used, reader.coverage(used, edges).tolist(), strict=True))
     rows = []
     for each in found:
         (source, source_line), (target, target_line) = _named(names[each.source]), _named(names[each.target])
@@ -99,7 +99,7 @@ def _rows(books: Books, cameras: Indices, edges: Indices, tally: Tally) -> Itera
             TravelTime(
                 *(from_s, until_s, source, source_line, target, target_line, each.vehicles, median_s, p85_s, p95_s),
                 reliability=round(p95_s / median_s, 2) if median_s > 0 else None,
-                stoppers=each.stoppers,
+                stopped=each.stopped,
                 verified=error_s is not None,
                 clock_error_s=None if error_s is None else round(error_s, 1) + 0.0,
                 coverage=min((part for part in map(share, covered) if part is not None), default=None),
@@ -109,23 +109,26 @@ def _rows(books: Books, cameras: Indices, edges: Indices, tally: Tally) -> Itera
 
 
 def _named(place: Label) -> tuple[str, str]:
-    return (place.camera, place.name) if place.sort is Sort.LINE else (place.name, "")
+    return (place.camera, place.name) if place.kind is LabelKind.LINE else (place.name, "")
 
 
-def _cameras_of(ledger: Ledger) -> Indices:
+def _cameras_of(catalogue: Catalogue) -> Indices:
     """For each label, that of its camera if it is a line, and otherwise itself."""
-    cameras = ledger.named(Sort.CAMERA)
+    cameras = catalogue.named(LabelKind.CAMERA)
     return np.array(
-        [cameras.get(label.camera, 0) if label.sort is Sort.LINE else at for at, label in enumerate(ledger.labels)]
+        [
+            cameras.get(label.camera, 0) if label.kind is LabelKind.LINE else at
+            for at, label in enumerate(catalogue.labels)
+        ]
     )
 
 
-def _places(books: Books, name: str | None) -> Mask:
+def _places(reader: TotalsReader, name: str | None) -> Mask:
     """For each label, whether it is meant."""
-    labels = books.ledger.labels
+    labels = reader.catalogue.labels
     if name is None:
-        return np.isin(_cameras_of(books.ledger), books.cameras)
-    places = {f"{label.camera}/{label.name}": at for at, label in enumerate(labels) if label.sort is Sort.LINE}
-    if name not in (places := places | books.ledger.named(Sort.CAMERA)):
+        return np.isin(_cameras_of(reader.catalogue), reader.cameras)
+    places = {f"{label.camera}/{label.name}": at for at, label in enumerate(labels) if label.kind is LabelKind.LINE}
+    if name not in (places := places | reader.catalogue.named(LabelKind.CAMERA)):
         raise unknown_name("camera or CAMERA/LINE", name, places)
     return np.arange(len(labels)) == places[name]

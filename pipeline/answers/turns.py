@@ -6,14 +6,14 @@ from itertools import product
 
 from sqlalchemy import Connection
 
-from pipeline.answers.books import Books
-from pipeline.answers.keeping.ledger import Label, Sort
-from pipeline.answers.keeping.tally import Kind
-from pipeline.answers.markings import BLANK, stored_markings
 from pipeline.answers.question import Question
+from pipeline.answers.reader import TotalsReader
 from pipeline.answers.series import Series, Way, by_camera, classes_in
 from pipeline.answers.volumes import peak_minutes_s
 from pipeline.site.markings import UNASSIGNED
+from pipeline.totals.catalogue import Label, LabelKind
+from pipeline.totals.markings import BLANK, stored_markings
+from pipeline.totals.table import Kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,24 +34,24 @@ class Turn:
 
 def turns(store: Connection, question: Question, *, by_class: bool = True) -> Iterator[Turn]:
     """Every pair of arms in every interval, and the unassigned where there are any."""
-    books, markings = Books.open(store, question), stored_markings(store)
-    ledger = books.ledger
-    had_arms = {label.camera for label in ledger.labels if label.sort is Sort.ARM}
-    cameras = [camera for camera in books.cameras if ledger.name(camera) in had_arms | markings.keys()]
-    ever = by_camera(books.ever(Kind.PASSES, cameras))
+    reader, markings = TotalsReader.open(store, question), stored_markings(store)
+    catalogue = reader.catalogue
+    had_arms = {label.camera for label in catalogue.labels if label.kind is LabelKind.ARM}
+    cameras = [camera for camera in reader.cameras if catalogue.name(camera) in had_arms | markings.keys()]
+    ever = by_camera(reader.ever(Kind.PASSES, cameras))
 
     def way_of(from_arm: int, to_arm: int, _: int) -> Way:
-        return ledger.name(from_arm) or UNASSIGNED, ledger.name(to_arm) or UNASSIGNED
+        return catalogue.name(from_arm) or UNASSIGNED, catalogue.name(to_arm) or UNASSIGNED
 
-    for edges in books.windows(len(cameras)) if cameras else []:
-        tallies, peaks_s = by_camera(books.read(Kind.TURNS, edges, cameras)), peak_minutes_s(books, cameras, edges)
-        for camera, coverage in zip(cameras, books.coverage(cameras, edges), strict=True):
-            name, series = ledger.name(camera), Series(books, edges, by_class)
-            series.add(tallies[camera], way_of)
-            arms = {arm: ledger.find(Label(Sort.ARM, arm, name)) or 0 for arm in markings.get(name, BLANK).arms}
+    for edges in reader.windows(len(cameras)) if cameras else []:
+        turned, peaks_s = by_camera(reader.read(Kind.TURNS, edges, cameras)), peak_minutes_s(reader, cameras, edges)
+        for camera, coverage in zip(cameras, reader.coverage(cameras, edges), strict=True):
+            name, series = catalogue.name(camera), Series(reader, edges, by_class)
+            series.add(turned[camera], way_of)
+            arms = {arm: catalogue.find(Label(LabelKind.ARM, arm, name)) or 0 for arm in markings.get(name, BLANK).arms}
             expected = {
-                way: books.coverage_since_drawn(camera, [arms[arm] for arm in way], edges, coverage)
+                way: reader.coverage_since_drawn(camera, [arms[arm] for arm in way], edges, coverage)
                 for way in product(arms, arms)
             }
-            for from_s, until_s, way, sort, shown in series.cells(expected, classes_in(books, ever[camera]), coverage):
+            for from_s, until_s, way, sort, shown in series.cells(expected, classes_in(reader, ever[camera]), coverage):
                 yield Turn(from_s, until_s, name, *way, sort, *shown, {from_s, until_s - 60} <= peaks_s[name])

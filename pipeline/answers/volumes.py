@@ -9,10 +9,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from sqlalchemy import Connection
 
-from pipeline.answers.books import Books, cell
-from pipeline.answers.keeping.shelves import DAY, HOUR, QUARTER
-from pipeline.answers.keeping.tally import Kind
 from pipeline.answers.question import QUARTER_S, Question, grids
+from pipeline.answers.reader import TotalsReader, cell
+from pipeline.totals.levels import DAY, HOUR, QUARTER
+from pipeline.totals.table import Kind
 from topology.arrays import Indices
 
 WHOLE_SHARE = 0.95
@@ -43,56 +43,60 @@ class PeakHour:
 
 
 def volumes(store: Connection, question: Question) -> Iterator[Volume]:
-    books = Books.open(store, question)
-    for edges in books.windows():
+    reader = TotalsReader.open(store, question)
+    for edges in reader.windows():
         spans_s = list(pairwise((edges * 60.0).tolist()))
-        tables = (_vehicles(books, books.cameras, edges).tolist(), books.coverage(books.cameras, edges).tolist())
-        for camera, vehicles, coverage in zip(books.cameras, *tables, strict=True):
+        tables = (_vehicles(reader, reader.cameras, edges).tolist(), reader.coverage(reader.cameras, edges).tolist())
+        for camera, vehicles, coverage in zip(reader.cameras, *tables, strict=True):
             for span_s, *shown in zip(spans_s, vehicles, coverage, strict=True):
-                yield Volume(*span_s, books.ledger.name(camera), *cell(*shown))
+                yield Volume(*span_s, reader.catalogue.name(camera), *cell(*shown))
 
 
 def peak_hours(store: Connection, question: Question) -> Iterator[PeakHour]:
     """The question's interval plays no part."""
-    books = Books.open(store, replace(question, interval_s=QUARTER_S))
-    for edges in books.windows():
-        yield from _peaks(books, books.cameras, int(edges[0]), int(edges[-1]))
+    reader = TotalsReader.open(store, replace(question, interval_s=QUARTER_S))
+    for edges in reader.windows():
+        yield from _peaks(reader, reader.cameras, int(edges[0]), int(edges[-1]))
 
 
-def peak_minutes_s(books: Books, cameras: list[int], edges: Indices) -> dict[str, set[float]]:
+def peak_minutes_s(reader: TotalsReader, cameras: list[int], edges: Indices) -> dict[str, set[float]]:
     """The start of every minute of each camera's peak hours. Intervals of over an hour can't lie in one."""
     found: dict[str, set[float]] = defaultdict(set)
     if np.diff(edges).max() <= HOUR:
-        for peak in _peaks(books, cameras, int(edges[0]), int(edges[-1])):
+        for peak in _peaks(reader, cameras, int(edges[0]), int(edges[-1])):
             found[peak.camera].update(range(int(peak.from_s), int(peak.until_s), 60))
     return found
 
 
-def _peaks(books: Books, cameras: list[int], first: int, until: int) -> Iterator[PeakHour]:
+def _peaks(reader: TotalsReader, cameras: list[int], first: int, until: int) -> Iterator[PeakHour]:
     """Of each day between those minutes."""
     edges = np.arange(-(-first // QUARTER) * QUARTER, until + 1, QUARTER)
     if len(edges) < 5:
         return
-    quarters = sliding_window_view(_vehicles(books, cameras, edges), 4, axis=1)
+    quarters = sliding_window_view(_vehicles(reader, cameras, edges), 4, axis=1)
     short = sliding_window_view(
-        np.fmin(books.coverage(cameras, edges), books.spanned(edges)) < WHOLE_SHARE, 4, axis=1
+        np.fmin(reader.coverage(cameras, edges), reader.spanned(edges)) < WHOLE_SHARE, 4, axis=1
     ).any(2)
     hours = np.where(short, 0, quarters.sum(2))
-    for begins, ends in pairwise(next(grids(first, until, DAY, books.zone, (until - first) // DAY + 2)).tolist()):
+    for begins, ends in pairwise(next(grids(first, until, DAY, reader.zone, (until - first) // DAY + 2)).tolist()):
         starts = np.flatnonzero((edges[:-4] >= begins) & (edges[4:] <= ends))
         for row, camera in enumerate(cameras if len(starts) else []):
             best = starts[hours[row, starts].argmax()]
             if vehicles := int(hours[row, best]):
                 factor = round(vehicles / 4 / int(quarters[row, best].max()), 3)
                 yield PeakHour(
-                    int(edges[best]) * 60.0, int(edges[best + 4]) * 60.0, books.ledger.name(camera), vehicles, factor
+                    int(edges[best]) * 60.0,
+                    int(edges[best + 4]) * 60.0,
+                    reader.catalogue.name(camera),
+                    vehicles,
+                    factor,
                 )
 
 
-def _vehicles(books: Books, cameras: list[int], edges: Indices) -> Indices:
+def _vehicles(reader: TotalsReader, cameras: list[int], edges: Indices) -> Indices:
     """Cameras x intervals."""
-    tally, shape = books.read(Kind.PASSES, edges, cameras), (len(cameras), len(edges) - 1)
-    rows = np.zeros(len(books.ledger.labels), np.intp)
+    totals, shape = reader.read(Kind.PASSES, edges, cameras), (len(cameras), len(edges) - 1)
+    rows = np.zeros(len(reader.catalogue.labels), np.intp)
     rows[cameras] = np.arange(shape[0])
-    cells = rows[tally.cameras] * shape[1] + tally.times
-    return np.bincount(cells, tally.counts, shape[0] * shape[1]).astype(np.intp).reshape(shape)
+    cells = rows[totals.cameras] * shape[1] + totals.times
+    return np.bincount(cells, totals.counts, shape[0] * shape[1]).astype(np.intp).reshape(shape)

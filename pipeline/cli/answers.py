@@ -11,7 +11,7 @@ import typer
 
 from pipeline.cli.serve import Run
 from pipeline.console import say
-from pipeline.reports.formats import WHY_EMPTY, Export, Format, chosen_format, encoding_of
+from pipeline.exports.formats import WHY_EMPTY, Export, Format, chosen_format, encoding_of
 from workers.errors import InputError
 
 if TYPE_CHECKING:
@@ -57,9 +57,9 @@ def export(
     ] = None,
 ) -> None:
     """Write a run's counts, travel times, origin-destination table, journeys or sightings."""
-    from pipeline.reports import exports
-    from pipeline.reports.sumo import read_ids
-    from pipeline.reports.tables import Request
+    from pipeline.exports import writing
+    from pipeline.exports.sumo import read_ids
+    from pipeline.exports.tables import Request
 
     _check_target(to)
     form = chosen_format(what, form, to.suffix if to else "")
@@ -71,9 +71,9 @@ def export(
     with _answering(run) as store:
         question = _question(store, from_time, until_time, interval_s, cameras, classes)
         request = Request(question, by_class, source, target, direct, zones, read_ids(sumo_ids) if sumo_ids else {})
-        pieces = _noting_no_rows(exports.export(store, what, form, request), what, form)
+        pieces = _noting_no_rows(writing.export(store, what, form, request), what, form)
         if to:
-            exports.save(to, encoding_of(form), lambda file: file.writelines(pieces))
+            writing.save(to, encoding_of(form), lambda file: file.writelines(pieces))
         else:
             sys.stdout.writelines(pieces)
 
@@ -89,13 +89,13 @@ def report(
     classes: Classes = None,
 ) -> None:
     """Write one HTML file with charts, turning diagrams and tables, to send to a client."""
-    from pipeline.reports import exports
-    from pipeline.reports.report import report
+    from pipeline.exports import writing
+    from pipeline.report.page import report
 
     _check_target(to)
     with _answering(run) as store:
         page = report(store, _question(store, from_time, until_time, None, cameras, classes), title)
-    exports.save(to, "utf-8", lambda file: file.writelines([page]))
+    writing.save(to, "utf-8", lambda file: file.writelines([page]))
     say(f"Wrote {to}")
 
 
@@ -156,8 +156,8 @@ def _question(
     cameras: list[str] | None,
     classes: list[str] | None,
 ) -> "Question":
-    from pipeline.answers.books import extent
     from pipeline.answers.question import Question
+    from pipeline.answers.reader import extent
     from pipeline.site.slices import parse_moment
     from pipeline.store.settings import time_zone
 

@@ -16,7 +16,7 @@ app.add_typer(engine_app, name="engine")
 @app.command()
 def doctor(weights: Weights = None) -> None:
     """Try each engine and decoder, and say what to install for those that don't work."""
-    from pipeline.reports.doctor import print_findings
+    from pipeline.printing.doctor import print_findings
 
     print_findings(set_up(None, weights, Device.AUTO, Decoder.AUTO))
 

@@ -82,8 +82,9 @@ def graph(
     ] = False,
 ) -> None:
     """Print and draw the camera graph that a run has learned: routes, travel times and clocks."""
-    from pipeline.reports import drawing, exports
-    from pipeline.reports.graph import print_graph, print_json, read_network
+    from pipeline.exports.writing import save
+    from pipeline.printing.graph import print_graph, print_json, read_network
+    from pipeline.report.network import draw
     from pipeline.store.database import open_store
     from pipeline.store.layout import DRAWING_FILE
 
@@ -92,5 +93,5 @@ def graph(
     network = read_network(store := open_store(run))
     (print_json if as_json else print_graph)(network)
     if to or not as_json:
-        exports.save(to := to or (store.folder or Path()) / DRAWING_FILE, "utf-8", partial(drawing.draw, network))
+        save(to := to or (store.folder or Path()) / DRAWING_FILE, "utf-8", partial(draw, network))
         say(f"Drew {to}")

@@ -34,7 +34,7 @@ def detect(
     device: DeviceOption = Device.AUTO,
 ) -> None:
     """Print the vehicles in each picture, as JSON lines."""
-    from pipeline.reports.vision import detection_record
+    from pipeline.printing.vision import detection_record
 
     _print_records(partial(detection_record, min_score=min_score), images, cores, weights, device)
 
@@ -42,7 +42,7 @@ def detect(
 @app.command()
 def embed(images: Images, cores: Cores = None, weights: Weights = None, device: DeviceOption = Device.AUTO) -> None:
     """Print the embedding, pose and keypoints of each picture of one vehicle, as JSON lines."""
-    from pipeline.reports.vision import description_record
+    from pipeline.printing.vision import description_record
 
     _print_records(description_record, images, cores, weights, device)
 
@@ -57,7 +57,7 @@ def track(
     decoder: DecoderOption = Decoder.AUTO,
 ) -> None:
     """Print every vehicle's box in every frame, as MOTChallenge text."""
-    from pipeline.reports.vision import mot_lines
+    from pipeline.printing.vision import mot_lines
 
     sys.stdout.writelines(mot_lines(video, seconds, set_up(cores, weights, device, decoder)))
 

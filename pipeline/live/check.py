@@ -14,7 +14,7 @@ from kafka import KafkaAdminClient, errors
 from pipeline.console import printable, results
 from pipeline.kafka.broker import Broker
 from pipeline.kafka.topics import check_districts, create_topic, missing_rights, needs, partitions_of, retention_faults
-from pipeline.reports.text import counted
+from pipeline.printing.text import counted
 from pipeline.site.addresses import address, expanded, is_stream
 from pipeline.site.file import Camera, Site
 from pipeline.site.recordings import find_recordings

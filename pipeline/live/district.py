@@ -13,8 +13,6 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 
 from pipeline import metrics
-from pipeline.answers.keeping.passes import is_ignored
-from pipeline.answers.markings import ignored_areas
 from pipeline.kafka.messages import Entry
 from pipeline.live.district_metrics import publish_travel_times
 from pipeline.live.events import JourneyEvent, events_of
@@ -27,6 +25,8 @@ from pipeline.store.database import Store
 from pipeline.store.districts import take_over
 from pipeline.store.erasure import note_arrivals
 from pipeline.store.journeys import add_links
+from pipeline.totals.markings import ignored_areas
+from pipeline.totals.passes import is_ignored
 from topology.sighting import Record, Sighting
 from workers.camera.status import Status
 from workers.matcher import Graph, Matcher

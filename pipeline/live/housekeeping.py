@@ -9,8 +9,6 @@ from contextlib import contextmanager
 import msgspec
 
 from pipeline import metrics
-from pipeline.answers.markings import adopt_site_file
-from pipeline.answers.totals import settle_totals, update_totals
 from pipeline.live.matcher_state import load_matcher_state, save_matcher_state
 from pipeline.service import Service
 from pipeline.site.file import Site
@@ -21,6 +19,8 @@ from pipeline.store.database import OTHERS_TURN_S, Store, StoreError
 from pipeline.store.districts import saved_before
 from pipeline.store.folder import claim
 from pipeline.store.settings import get_setting, set_setting
+from pipeline.totals.markings import adopt_site_file
+from pipeline.totals.updating import settle_totals, update_totals
 
 LIVE = "a live site"
 EVERY_S, DORMANT_AFTER_S = 5.0, 600.0

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
-from pipeline.answers.markings import IgnoredAreas
 from pipeline.store.districts import note_saved
 from pipeline.store.graphs import save_graph
 from pipeline.store.states import load_state, save_state
+from pipeline.totals.markings import IgnoredAreas
 from topology.travel_time import MAX_TRAVEL_S
 from workers.matcher import Matcher
 from workers.snapshots import restore, snapshot

@@ -7,10 +7,7 @@ from itertools import islice
 import msgspec
 from sqlalchemy import Connection
 
-from pipeline.answers.books import extent
-from pipeline.answers.keeping.passes import is_ignored
-from pipeline.answers.markings import IgnoredAreas, ignored_areas
-from pipeline.answers.totals import finish_totals, forget_totals, is_recounting, update_totals
+from pipeline.answers.reader import extent
 from pipeline.console import progress_bars, say
 from pipeline.runs.annotated import remove_annotated
 from pipeline.runs.tempo import Tempo
@@ -22,6 +19,9 @@ from pipeline.store.journeys import add_links, forget_links
 from pipeline.store.settings import get_setting, set_setting
 from pipeline.store.states import load_state, save_state
 from pipeline.store.totals import load_note, save_note
+from pipeline.totals.markings import IgnoredAreas, ignored_areas
+from pipeline.totals.passes import is_ignored
+from pipeline.totals.updating import finish_totals, forget_totals, is_recounting, update_totals
 from topology.hints import Hint
 from topology.parts import Part
 from topology.sighting import Record, Sighting, event_time

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from pipeline.answers.markings import adopt_site_file
 from pipeline.runs.annotated import annotate, remove_annotated
 from pipeline.runs.matching import is_final, match_in_two_passes, set_start
 from pipeline.runs.reuse import reconcile
@@ -17,6 +16,7 @@ from pipeline.site.survey import Survey
 from pipeline.store.folder import claim, writing
 from pipeline.store.settings import set_setting
 from pipeline.store.stretches import stored_stretches
+from pipeline.totals.markings import adopt_site_file
 from workers.matcher import Graph
 from workers.rig import Setup, start
 

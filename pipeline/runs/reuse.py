@@ -6,10 +6,10 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from pipeline.answers.markings import rename_cameras
 from pipeline.store import stretches as stored_work
 from pipeline.store.journeys import forget_links
 from pipeline.store.stretches import StoredStretch
+from pipeline.totals.markings import rename_cameras
 from workers.errors import InputError
 from workers.sources.stretch import Piece, Stretch
 

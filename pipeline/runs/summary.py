@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 from pipeline.answers.question import Question
 from pipeline.answers.travel_times import travel_times
 from pipeline.console import printable, results, say
-from pipeline.reports.text import CLOCKS_NOTE, counted, duration, table
+from pipeline.printing.text import CLOCKS_NOTE, counted, duration, table
 from pipeline.store.journeys import count_journeys
 from pipeline.store.log import count_sightings, in_time_order, stray_cameras
 from pipeline.store.schema import heartbeats, sightings

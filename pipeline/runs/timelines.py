@@ -1,7 +1,7 @@
 """Each camera's timeline, shown before the work starts, so that a wrong clock or grouping is seen at once."""
 
 from pipeline.console import console, say
-from pipeline.reports.text import duration, moment, table
+from pipeline.printing.text import duration, moment, table
 from pipeline.site.survey import Survey
 
 

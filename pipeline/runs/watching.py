@@ -7,13 +7,13 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection
 
-from pipeline.answers.totals import forget_totals, update_totals
 from pipeline.console import progress_bars
 from pipeline.processes.recordings import working
 from pipeline.runs.matching import new_matcher
 from pipeline.signals import on_stop_signal
 from pipeline.store import log, stretches
 from pipeline.store.journeys import add_links, forget_links
+from pipeline.totals.updating import forget_totals, update_totals
 from topology.hints import Hint
 from topology.sighting import Record, Sighting
 from workers.camera.messages import Bookmark, Effort, Finished, Message

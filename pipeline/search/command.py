@@ -12,7 +12,7 @@ from sqlalchemy import Connection, func, select
 from pipeline.console import results, say
 from pipeline.cores import claim_cores
 from pipeline.pictures import read_picture
-from pipeline.reports.text import moment, table
+from pipeline.printing.text import moment, table
 from pipeline.search.following import Found, follow
 from pipeline.search.lookalikes import AMONG, Lookalikes, Scope, described, lookalikes, picture_engine
 from pipeline.search.spaces import load_spaces

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import Connection, select
 
-from pipeline.answers.books import extent, unknown_name
+from pipeline.answers.reader import extent, unknown_name
 from pipeline.search.spaces import Space
 from pipeline.store.log import decode_sighting
 from pipeline.store.schema import sightings

@@ -134,7 +134,7 @@ totals = Table(
     "totals",
     metadata,
     *(Column(name, Integer, primary_key=True, autoincrement=False) for name in ("kind", "level", "camera", "minute")),
-    Column("content", LargeBinary, nullable=False, comment="See pipeline/answers/keeping/shelves.py."),
+    Column("content", LargeBinary, nullable=False, comment="See pipeline/totals/levels.py."),
     sqlite_with_rowid=False,
 )
 

@@ -1,4 +1,4 @@
-"""The rows that hold totals and coverage, and the notes that go with them. pipeline/answers gives them meaning."""
+"""The rows that hold totals and coverage, and the notes that go with them. pipeline/totals gives them meaning."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -10,7 +10,7 @@ from sqlalchemy import Connection, and_, bindparam, or_, select
 from pipeline.store.rows import insert_rows, put_row
 from pipeline.store.schema import clocks, notes, stops, totals, watched
 
-Note = Literal["ledger", "recent hops", "markings", "site file's markings", "zones", "ignored when matched"]
+Note = Literal["catalogue", "recent hops", "markings", "site file's markings", "zones", "ignored when matched"]
 Value = TypeVar("Value")
 Span = tuple[float, float]
 SAME_SPAN_S = 0.01
@@ -110,4 +110,4 @@ def erase_totals(store: Connection) -> None:
     """Markings and zones stay."""
     for table in (totals, watched, stops, clocks):
         store.execute(table.delete())
-    store.execute(notes.delete().where(or_(notes.c.name == "ledger", notes.c.name == "recent hops")))
+    store.execute(notes.delete().where(or_(notes.c.name == "catalogue", notes.c.name == "recent hops")))

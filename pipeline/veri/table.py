@@ -5,7 +5,7 @@ from dataclasses import asdict, astuple
 from typing import Any
 
 from pipeline.console import printable, results
-from pipeline.reports.text import table
+from pipeline.printing.text import table
 from pipeline.veri.folder import FRAMES_PER_S, Veri
 from pipeline.veri.keypoints import KpcScore
 from pipeline.veri.published import PUBLISHED, PUBLISHED_JACCARD, PUBLISHED_KPC

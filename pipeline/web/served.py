@@ -7,13 +7,13 @@ from typing import Annotated
 from fastapi import Depends, Request
 from sqlalchemy import Connection
 
-from pipeline.answers.books import extent
+from pipeline.answers.reader import extent
 from pipeline.answers.routes import RouteState, route_states
 from pipeline.search.spaces import Space, load_spaces
 from pipeline.store.cameras import StoredCamera, stored_cameras
 from pipeline.store.database import Store
 from pipeline.store.graphs import site_graph
-from pipeline.web.kept import Kept
+from pipeline.web.cached import Cached
 from pipeline.web.layout import Layout, layout_of
 from pipeline.web.recounting import Recounter
 from topology.network import network_of
@@ -22,8 +22,8 @@ from topology.network import network_of
 class Served:
     def __init__(self, store: Store, weights: Path | None) -> None:
         self.store, self.weights, self.recounter = store, weights, Recounter(store)
-        self.layout: Kept[Layout] = Kept(self._lay_out)
-        self.spaces, self.routes_now = Kept(self._load_spaces), Kept(self._routes_now)
+        self.layout: Cached[Layout] = Cached(self._lay_out)
+        self.spaces, self.routes_now = Cached(self._load_spaces), Cached(self._routes_now)
 
     def _lay_out(self) -> Layout:
         with self.store.reading() as store:

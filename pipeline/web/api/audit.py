@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends
 
-from pipeline.answers import audit, estimates
+from pipeline.audit import estimates, samples
 from pipeline.search.lookalikes import picture_engine
 from pipeline.store.browsing import find_sightings
 from pipeline.web.api.paging import Model, Moment, Name, Text
@@ -63,7 +63,7 @@ def results(site: Site) -> estimates.Audit:
 def next_link(site: Site) -> Lineup | None:
     """The next link of a random sample, or null if none is left that has thumbnails."""
     with site.store.reading() as store:
-        if (item := audit.next_link(store)) is None:
+        if (item := samples.next_link(store)) is None:
             return None
         seen = find_sightings(store, [item.sighting, item.previous])
     return Lineup(sighting=Seen.of(seen[item.sighting]), earlier=[Seen.of(seen[item.previous])])
@@ -73,14 +73,14 @@ def next_link(site: Site) -> Lineup | None:
 def judge_link(site: Site, verdict: LinkVerdict) -> None:
     """Says whether its two sightings are one vehicle. A second verdict replaces the first."""
     with site.store.editing() as store:
-        audit.judge_link(store, audit.LinkItem(verdict.sighting, verdict.previous), verdict.same)
+        samples.judge_link(store, samples.LinkItem(verdict.sighting, verdict.previous), verdict.same)
 
 
 @router.get("/unlinked")
 def next_unlinked(site: Site) -> Lineup | None:
     """The next of a random sample of the sightings that begin a journey, with its best candidates."""
     with site.store.reading() as store:
-        if (item := audit.next_unlinked(store)) is None:
+        if (item := samples.next_unlinked(store)) is None:
             return None
         seen = find_sightings(store, [item.sighting, *item.candidates])
     return Lineup(sighting=Seen.of(seen[item.sighting]), earlier=[Seen.of(seen[each]) for each in item.candidates])
@@ -90,27 +90,27 @@ def next_unlinked(site: Site) -> Lineup | None:
 def judge_unlinked(site: Site, verdict: UnlinkedVerdict) -> None:
     """Says whether it was among them."""
     with site.store.editing() as store:
-        audit.judge_unlinked(store, verdict.sighting, verdict.found)
+        samples.judge_unlinked(store, verdict.sighting, verdict.found)
 
 
 @router.get("/count")
-def next_count(site: Site) -> audit.CountItem | None:
+def next_count(site: Site) -> samples.CountItem | None:
     """The next of a random sample of minutes, or null if the run has no recording left to count."""
     with site.store.reading() as store:
-        return audit.next_count(store)
+        return samples.next_count(store)
 
 
 @router.post("/count", status_code=204)
 def judge_count(site: Site, verdict: CountVerdict) -> None:
     """Gives the user's count of it."""
-    item = audit.CountItem(verdict.camera, verdict.line, verdict.from_s, verdict.from_s + audit.COUNTED_S)
+    item = samples.CountItem(verdict.camera, verdict.line, verdict.from_s, verdict.from_s + samples.COUNTED_S)
     with site.store.editing() as store:
-        audit.judge_count(store, item, verdict.vehicles)
+        samples.judge_count(store, item, verdict.vehicles)
 
 
 def _minute(site: Site, camera: Name, from_s: Moment) -> Stretch:
     with site.store.reading() as store:
-        return footage_of(store, camera, from_s, from_s + audit.COUNTED_S)
+        return footage_of(store, camera, from_s, from_s + samples.COUNTED_S)
 
 
 @router.get("/footage")

@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Body, HTTPException, Response
 from sqlalchemy import Connection
 
-from pipeline.answers.books import unknown_name
-from pipeline.answers.markings import BLANK, set_markings, set_zones, stored_markings, stored_zones
+from pipeline.answers.reader import unknown_name
 from pipeline.site.markings import Markings, Zones
 from pipeline.store.cameras import StoredCamera, camera_picture
+from pipeline.totals.markings import BLANK, set_markings, set_zones, stored_markings, stored_zones
 from pipeline.web.api.paging import Cursor, Limit, Name, Page, page_of
 from pipeline.web.served import Site, all_cameras
 

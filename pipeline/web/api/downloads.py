@@ -8,10 +8,10 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from starlette.background import BackgroundTask
 
-from pipeline.reports.exports import export
-from pipeline.reports.formats import FORMATS, SUFFIXES, Export, Format, chosen_format, encoding_of
-from pipeline.reports.report import report
-from pipeline.reports.tables import Request
+from pipeline.exports.formats import FORMATS, SUFFIXES, Export, Format, chosen_format, encoding_of
+from pipeline.exports.tables import Request
+from pipeline.exports.writing import export
+from pipeline.report.page import report
 from pipeline.web.api.totals import Asked, Direct, Place, refuse_while_recounting
 from pipeline.web.served import Site
 

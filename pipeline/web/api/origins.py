@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from pipeline.answers import od
-from pipeline.answers.keeping.ledger import load_ledger
+from pipeline.totals.catalogue import load_catalogue
 from pipeline.web.api.paging import Cursor, Limit, Model, Name, Page, page_of
 from pipeline.web.api.totals import Asked
 from pipeline.web.served import Site
@@ -56,7 +56,7 @@ def matrix(
         every = od.flows(store, replace(asked, interval_s=None), zones=zones)
         found, broken_share = (
             [flow for flow in every if origin in (None, flow.origin)],
-            od.broken_share(load_ledger(store)),
+            od.broken_share(load_catalogue(store)),
         )
     cells = {(flow.origin, flow.destination): flow.corrected if corrected else flow.vehicles for flow in found}
     leaving, arriving = defaultdict[str, float](float), defaultdict[str, float](float)

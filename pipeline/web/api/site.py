@@ -6,13 +6,13 @@ from typing import Literal
 
 from fastapi import APIRouter
 
-from pipeline.answers.books import extent
-from pipeline.answers.keeping.ledger import load_ledger
+from pipeline.answers.reader import extent
 from pipeline.answers.routes import RouteState, route_states
 from pipeline.store.cameras import StoredCamera
 from pipeline.store.journeys import last_link
 from pipeline.store.log import last_position
 from pipeline.store.settings import get_setting, time_zone
+from pipeline.totals.catalogue import load_catalogue
 from pipeline.web.api.paging import Cursor, Limit, Model, Moment, Page, page_of
 from pipeline.web.served import Site, all_cameras, is_live
 from workers.camera.status import State
@@ -74,8 +74,8 @@ class Alert(Model):
 def facts(site: Site) -> Facts:
     """What the run holds."""
     with site.store.reading() as store:
-        held, cameras, ledger = extent(store), all_cameras(store), load_ledger(store)
-        progress = (last_position(store), last_link(store), ledger.position, ledger.link, len(ledger.recounts))
+        held, cameras, catalogue = extent(store), all_cameras(store), load_catalogue(store)
+        progress = (last_position(store), last_link(store), catalogue.position, catalogue.link, len(catalogue.recounts))
         zone, matched = time_zone(store), get_setting(store, "matched")
     site.layout.renew()
     layout, routes_now = site.layout.last, tuple(site.routes_now.fresh())
@@ -92,7 +92,7 @@ def facts(site: Site) -> Facts:
         cameras=[camera.name for camera in cameras],
         classes=held.classes,
         alerts=len(alerts_of(cameras, routes_now)),
-        recounting=site.recounter.busy or bool(ledger.recounts),
+        recounting=site.recounter.busy or bool(catalogue.recounts),
         revision=hash((progress, shown)) % 2**32,
     )
 

@@ -12,9 +12,9 @@ from fastapi import APIRouter, Depends, HTTPException, Query
 from sqlalchemy import Connection
 
 from pipeline.answers import counts, routes, travel_times, turns, volumes
-from pipeline.answers.books import extent
 from pipeline.answers.question import DAY_S, QUARTER_S, Question
-from pipeline.answers.totals import is_recounting
+from pipeline.answers.reader import extent
+from pipeline.totals.updating import is_recounting
 from pipeline.web.api.paging import Cursor, Item, Limit, Moment, Name, Page, page_of
 from pipeline.web.served import Site, all_cameras
 from workers.errors import InputError

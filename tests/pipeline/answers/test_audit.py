@@ -2,13 +2,13 @@ import msgspec
 import numpy as np
 import pytest
 
-from pipeline.answers import audit as sampling
-from pipeline.answers.audit import LinkItem, Task
-from pipeline.answers.estimates import audit, proportion, ratio_error
-from pipeline.answers.markings import set_markings
+from pipeline.audit import samples as sampling
+from pipeline.audit.estimates import audit, proportion, ratio_error
+from pipeline.audit.samples import LinkItem, Task
 from pipeline.site.markings import Markings
 from pipeline.store.settings import set_setting
 from pipeline.store.stretches import add_stretch, mark
+from pipeline.totals.markings import set_markings
 from tests.stock import seen, stock
 from tests.traffic import EPOCH_S, corridor, vehicle_of
 from workers.camera.messages import Finished

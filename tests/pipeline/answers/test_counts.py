@@ -6,17 +6,17 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from pipeline.answers.books import extent
 from pipeline.answers.counts import counts
-from pipeline.answers.keeping.ledger import Ledger
-from pipeline.answers.keeping.passes import Trace, passes_of
-from pipeline.answers.markings import set_markings
 from pipeline.answers.question import Question
-from pipeline.answers.totals import finish_totals
+from pipeline.answers.reader import extent
 from pipeline.answers.turns import turns
 from pipeline.answers.volumes import peak_hours, volumes
 from pipeline.site.markings import Markings
 from pipeline.store.settings import set_setting
+from pipeline.totals.catalogue import Catalogue
+from pipeline.totals.markings import set_markings
+from pipeline.totals.passes import Trace, passes_of
+from pipeline.totals.updating import finish_totals
 from tests.stock import seen, stock, watched
 from tests.traffic import DOWN, EPOCH_S, UP
 from workers.errors import InputError
@@ -186,7 +186,7 @@ def test_camera_that_was_down_from_the_start_has_no_zeros(store):
 @example([NORTH, NORTH])
 def test_any_path_makes_one_turn_and_crosses_a_line_each_way_once_at_most(path):
     drawn = Markings(lines=LINE.lines, arms=ARMS.arms, ignore=[[(5e-324, 0), (0, 0), (0, 5e-324)]])
-    passes = passes_of([Trace("a", 0, 4, path)], {"a": drawn}, Ledger())
+    passes = passes_of([Trace("a", 0, 4, path)], {"a": drawn}, Catalogue())
     assert passes.arms.shape == (1, 2)
     assert len(set(passes.crossings.directions.tolist())) == len(passes.crossings.rows)
     assert all(0 <= at_s <= 4.001 for at_s in passes.crossings.times_s)

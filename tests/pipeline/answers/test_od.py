@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from pipeline.answers.markings import set_zones
 from pipeline.answers.od import BREAKS_PER_DOUBT, flows
 from pipeline.answers.question import Question
-from pipeline.answers.totals import finish_totals
 from pipeline.store import log
 from pipeline.store.journeys import add_links
+from pipeline.totals.markings import set_zones
+from pipeline.totals.updating import finish_totals
 from tests.stock import journey, links_of, seen, stock, watched
 
 WHOLE = Question(interval_s=None)

@@ -3,20 +3,9 @@ from itertools import product
 import numpy as np
 import pytest
 
-from pipeline.answers import totals
 from pipeline.answers.counts import counts
-from pipeline.answers.keeping import shelves
-from pipeline.answers.markings import (
-    adopt_site_file,
-    rename_cameras,
-    set_markings,
-    set_zones,
-    stored_markings,
-    stored_zones,
-)
 from pipeline.answers.od import flows
 from pipeline.answers.question import Question
-from pipeline.answers.totals import finish_totals, forget_totals, is_recounting, settle_totals, update_totals
 from pipeline.answers.travel_times import travel_times
 from pipeline.answers.turns import turns
 from pipeline.answers.volumes import volumes
@@ -24,6 +13,16 @@ from pipeline.site.markings import Markings
 from pipeline.store import log, schema
 from pipeline.store.journeys import add_links
 from pipeline.store.settings import set_setting
+from pipeline.totals import levels, updating
+from pipeline.totals.markings import (
+    adopt_site_file,
+    rename_cameras,
+    set_markings,
+    set_zones,
+    stored_markings,
+    stored_zones,
+)
+from pipeline.totals.updating import finish_totals, forget_totals, is_recounting, settle_totals, update_totals
 from tests.stock import journey, links_of, seen, stock, watched
 from tests.traffic import DOWN, EPOCH_S, UP
 from workers.errors import InputError
@@ -57,8 +56,8 @@ def afresh(store, interval_s=900):
 
 def test_totals_kept_as_a_live_site_would_equal_those_made_at_once(any_store, monkeypatch):
     # Records then come while some cameras are rolled up and others aren't, and some are too late for it.
-    monkeypatch.setattr(shelves, "CAMERAS_AT_ONCE", 2)
-    monkeypatch.setattr(totals, "CLOSED_AFTER_S", 0)
+    monkeypatch.setattr(levels, "CAMERAS_AT_ONCE", 2)
+    monkeypatch.setattr(updating, "CLOSED_AFTER_S", 0)
     journeys = traffic(5 * 3600)
     sightings, links = sorted((each for one in journeys for each in one), key=lambda each: each.end), links_of(journeys)
     ends_s = {each.id: each.end for each in sightings}
@@ -91,7 +90,7 @@ def test_any_span_of_months_adds_up_with_a_backlog_too(store):
 
 
 def test_markings_changed_twice_during_a_recount_give_what_a_fresh_count_does(store, monkeypatch):
-    monkeypatch.setattr(totals, "PAGE", 100)
+    monkeypatch.setattr(updating, "PAGE", 100)
     journeys = traffic(3600)
     stock(store, journeys=journeys[:100])
     set_markings(store, {"a": DRAWN, "b": Markings(ignore=[[(0, 0), (1, 0), (1, 1), (0, 1)]])})

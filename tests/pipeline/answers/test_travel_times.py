@@ -3,8 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.answers.keeping.durations import quantiles_s, steps_of
-from pipeline.answers.markings import set_markings
 from pipeline.answers.question import Question
 from pipeline.answers.routes import Basis, route_states, usual_times
 from pipeline.answers.travel_times import travel_times
@@ -13,6 +11,8 @@ from pipeline.site.markings import Markings
 from pipeline.store import log
 from pipeline.store.database import open_store
 from pipeline.store.journeys import count_journeys
+from pipeline.totals.histograms import quantiles_s, steps_of
+from pipeline.totals.markings import set_markings
 from tests.stock import journey, stock
 from tests.traffic import EPOCH_S, corridor, two_way, with_clock
 
@@ -67,7 +67,7 @@ def test_vehicle_that_stopped_on_the_way_is_left_out_of_the_longer_times_too(sto
         store,
         journeys=[*(journey(("a", at_s), ("b", at_s + 40), ("c", at_s + 80)) for at_s in range(0, 600, 10)), stopper],
     )
-    rows = {row.source + row.target: (row.vehicles, row.stoppers) for row in travel_times(store, WHOLE)}
+    rows = {row.source + row.target: (row.vehicles, row.stopped) for row in travel_times(store, WHOLE)}
     assert rows == {"ab": (60, 1), "ac": (60, 1), "bc": (61, 0)}
 
 
@@ -81,13 +81,13 @@ def test_vehicle_that_stopped_on_the_way_is_left_out_of_the_longer_times_too(sto
 def test_jam_is_not_hidden(store, times_s):
     stock(store, journeys=hops(times_s))
     (row,) = travel_times(store, WHOLE)
-    assert (row.stoppers, row.p95_s) == (0, pytest.approx(np.quantile(times_s, 0.95), rel=0.02))
+    assert (row.stopped, row.p95_s) == (0, pytest.approx(np.quantile(times_s, 0.95), rel=0.02))
 
 
 def test_jam_in_one_lane_is_not_hidden(store):
     stock(store, journeys=hops([40, 40, 40, 300] * 30))
     (row,) = travel_times(store, WHOLE)
-    assert (row.stoppers <= 2, row.p85_s) == (True, pytest.approx(300, rel=0.02))
+    assert (row.stopped <= 2, row.p85_s) == (True, pytest.approx(300, rel=0.02))
 
 
 def test_wrong_clock_is_corrected_on_a_two_way_road_and_a_one_way_road_is_unverified(store):

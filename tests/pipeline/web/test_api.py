@@ -7,11 +7,11 @@ from itertools import islice
 import httpx2
 import pytest
 
-from pipeline.answers.markings import set_markings
 from pipeline.runs.matching import apply_markings
 from pipeline.site.markings import Markings
 from pipeline.store import log
 from pipeline.store.journeys import add_links
+from pipeline.totals.markings import set_markings
 from tests.dashboard import CAMERAS, FORMULA, SCRIPT, SLASHED, fill, report_state, served
 from tests.traffic import EPOCH_S, corridor
 from topology.journey import Link

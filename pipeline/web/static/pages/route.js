@@ -93,7 +93,7 @@ function headlines(whole) {
     ["Median", duration(whole.median_s), whole.verified ? badge("Verified", "good") : badge("Unverified")],
     ["85th percentile", duration(whole.p85_s), `95th: ${duration(whole.p95_s)}`],
     ["Reliability", whole.reliability?.toFixed(2) ?? count(null), "95th percentile over median"],
-    ["Sample size", count(whole.vehicles), `${count(whole.stoppers)} more stopped on the way`],
+    ["Sample size", count(whole.vehicles), `${count(whole.stopped)} more stopped on the way`],
   );
 }
 

@@ -1,14 +1,17 @@
-"""What `speed` compares with. Each runs one process per core, so that neither is held back by Python's lock."""
+"""What `speed` and `commands` compare with. Each runs one process per core, so that neither is held back by Python's lock."""
 
 import json
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import cv2
 import numpy as np
+
+LOOKS_PER_S, DETECTOR_SIZE = 4, (640, 352)
 
 
 def open_video(path: str) -> cv2.VideoCapture:
@@ -18,6 +21,25 @@ def open_video(path: str) -> cv2.VideoCapture:
 
 def decoding(path: str) -> int:
     return sum(iter(open_video(path).grab, False))
+
+
+def detecting(folder: str) -> int:
+    return _run_detector(cv2.imread(str(path)) for path in Path(folder).glob("*.jpg"))
+
+
+def looking(path: str) -> int:
+    """Decodes every frame, and shows the detector as many as the tracker usually asks for."""
+    video = open_video(path)
+    every = round(video.get(cv2.CAP_PROP_FPS) / LOOKS_PER_S)
+    return _run_detector(video.retrieve()[1] for frame, _ in enumerate(iter(video.grab, False)) if frame % every == 0)
+
+
+def _run_detector(pictures: Iterable[np.ndarray]) -> int:
+    from workers.engines.compiled import Compiled
+    from workers.engines.weights import Weights
+
+    detector = Compiled(Weights().detector)
+    return sum(len(detector(cv2.resize(picture, DETECTOR_SIZE)[None])) for picture in pictures)
 
 
 def decoding_rate(method: str, seconds: float, path: str) -> float:
@@ -61,5 +83,6 @@ def recipe(path: str) -> list[list[list[float]]]:
 
 if __name__ == "__main__":
     name, cores, *paths = sys.argv[1:]
+    work = {each.__name__: each for each in (decoding, detecting, looking, recipe)}[name]
     with ProcessPoolExecutor(int(cores)) as pool:
-        print(json.dumps(list(pool.map({"decoding": decoding, "recipe": recipe}[name], paths))))
+        print(json.dumps(list(pool.map(work, paths))))

@@ -35,8 +35,23 @@ def make_videos(folder: Path, seed: int) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"cam{number}.mp4" for number in range(1, len(VIEWPOINTS) + 1)]
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(partial(_film, Town.build(STREETS, seed, DURATION_S, PER_LANE_HOUR)), paths, VIEWPOINTS))
+        list(pool.map(partial(film_video, Town.build(STREETS, seed, DURATION_S, PER_LANE_HOUR)), paths, VIEWPOINTS))
     return paths
+
+
+def film_video(
+    town: Town, path: Path, viewpoint: Viewpoint, size: tuple[int, int] = SIZE, duration_s: int = DURATION_S
+) -> None:
+    if path.with_suffix(".npy").exists():
+        return
+    film, truth = Film(town, viewpoint, Light(), size, oversampling=1), []
+    source = f"-v error -y -f rawvideo -pix_fmt bgr24 -s {size[0]}x{size[1]} -r {FPS} -i -"
+    with subprocess.Popen(["ffmpeg", *source.split(), *ENCODING.split(), path], stdin=subprocess.PIPE) as encoder:
+        for frame in range(duration_s * FPS):
+            picture, appearances = film.frame(frame / FPS)
+            encoder.stdin.write(picture.data)
+            truth += film.truth(frame / FPS, appearances)
+    np.save(path.with_suffix(".npy"), np.array(truth))
 
 
 def lengthen(path: Path, times: int, folder: Path) -> Path:
@@ -60,19 +75,6 @@ def lengthen(path: Path, times: int, folder: Path) -> Path:
             writer.write(content)
     writer.release()
     return folder / path.name
-
-
-def _film(town: Town, path: Path, viewpoint: Viewpoint) -> None:
-    if path.with_suffix(".npy").exists():
-        return
-    film, truth = Film(town, viewpoint, Light(), SIZE, oversampling=1), []
-    source = f"-v error -y -f rawvideo -pix_fmt bgr24 -s {SIZE[0]}x{SIZE[1]} -r {FPS} -i -"
-    with subprocess.Popen(["ffmpeg", *source.split(), *ENCODING.split(), path], stdin=subprocess.PIPE) as encoder:
-        for frame in range(DURATION_S * FPS):
-            picture, appearances = film.frame(frame / FPS)
-            encoder.stdin.write(picture.data)
-            truth += film.truth(frame / FPS, appearances)
-    np.save(path.with_suffix(".npy"), np.array(truth))
 
 
 if __name__ == "__main__":

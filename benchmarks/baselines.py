@@ -1,4 +1,4 @@
-"""What `speed` and `commands` compare with. Each runs one process per core, so that neither is held back by Python's lock."""
+"""What `speed` and `commands` compare with. Each runs a process per core, so that Python's lock holds none back."""
 
 import json
 import sys

@@ -12,6 +12,8 @@ from topology.travel_time import histograms, quantiles_s
 MIN_LINKS = 3.0
 MIN_TURN_SHARE, MIN_BRIDGE_SHARE = 0.02, 0.0015
 SAME_TIME_SHARE, SAME_TIME_S = 0.3, 12.0
+MIN_LEG_SHARE = 0.25
+"""A route is a skip only if each of its two legs has this share of its links."""
 MIN_MISS_ODDS, USUAL_MISS_ODDS, MAX_MISS_ODDS, PRIOR_PASSES = 0.02, 0.06, 0.6, 100.0
 DRAWS = 48
 _SHUFFLES = [np.random.default_rng(leg).permutation(DRAWS) for leg in range(2)]
@@ -56,7 +58,7 @@ def skipping(routes: Routes, gates: Gates, offsets_s: Floats) -> Mask:
     same_time = abs(times_s[first] + times_s[second] - times_s[whole]) < SAME_TIME_SHARE * times_s[whole] + SAME_TIME_S
     quicker = np.maximum(times_s[first], times_s[second]) < times_s[whole] + SAME_TIME_S
     distinct = (first != whole) & (second != whole)
-    busy = np.minimum(links[first], links[second]) > 0.25 * links[whole]
+    busy = np.minimum(links[first], links[second]) > MIN_LEG_SHARE * links[whole]
     return (np.bincount(whole, same_time & quicker & busy & distinct, len(routes)) > 0) | (links < 1)
 
 

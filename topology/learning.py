@@ -101,7 +101,17 @@ class Knowledge:
         surplus = pairs.cues[:, Cue.SIGMAS] - pairs.cues[:, Cue.EXPECTED_SIGMAS] + forecast.surplus_sigmas[pairs.routes]
         departures, arrivals = self._passes(window, due, routes)
         surplus = np.bincount(pairs.routes, weights * surplus, len(routes)).astype(float)
-        more = Routes(routes.keys, counts, counts, counts, unseen, unseen.sum(1, float), departures, arrivals, surplus)
+        more = Routes(
+            routes.keys,
+            counts,
+            recent=counts,
+            timed=counts,
+            unseen=unseen,
+            sure=unseen.sum(1, float),
+            departures=departures,
+            arrivals=arrivals,
+            surplus=surplus,
+        )
         self.routes = routes.plus(more, forecast.learning, elapsed_s)
 
         came = (window.previous[earlier] != NO_ROW) & (window.confidence[earlier] > MIN_CONFIDENCE)

@@ -15,6 +15,8 @@ NEAR_S = 8.0
 """A neighbour that set out this much earlier or later counts for half as much."""
 FORECAST_WEIGHT, MIN_FORECAST_SHARE = 0.6, 0.1
 SPREAD_S, SPREAD_PER_S_APART, SPREAD_SHARE = 1.0, 0.1, 0.015
+T3_PEAK = 0.3676
+"""The kernel is Student's t with three degrees of freedom. This is its density at zero."""
 
 
 def platoon_log_odds(window: Window, forecast: Forecast, pairs: Pairs, known: Pairs, weights: Floats) -> Floats:
@@ -53,8 +55,7 @@ def _neighbours(
                 apart_s = abs(ends_s[one] - left_s)
                 weight = known_weights[hop] / (1 + (apart_s / NEAR_S) ** 2)
                 spread_s = SPREAD_S + SPREAD_PER_S_APART * apart_s + SPREAD_SHARE * abs(gap_s)
-                # Student's t with three degrees of freedom.
                 bell = 1 + ((ends_s[other] - ends_s[one] - gap_s) / spread_s) ** 2 / 3
-                sums[0, pair] += weight * 0.3676 / (spread_s * bell * bell)
+                sums[0, pair] += weight * T3_PEAK / (spread_s * bell * bell)
                 sums[1, pair] += weight
     return sums

@@ -20,10 +20,8 @@ def seen_between(window: Window, looks: Looks, forecast: Forecast, pairs: Pairs)
     Each hop's odds are against any other vehicle at that gate, whatever else the third sighting is linked to.
     """
     log_odds = pairs.cues[:, Cue.LOOKS] + pairs.cues[:, Cue.TIMING] + np.log(forecast.shares[pairs.routes])
-    rivals, groups = (
-        np.flatnonzero(log_odds > PLAUSIBLE_LOG_ODDS),
-        np.diff(pairs.later, prepend=-1).astype(bool).cumsum(),
-    )
+    rivals = np.flatnonzero(log_odds > PLAUSIBLE_LOG_ODDS)
+    groups = np.diff(pairs.later, prepend=-1).astype(bool).cumsum()
     whole, places = matches(groups, groups[rivals])
     second = rivals[places]
     first, middle = pairs.earlier[whole], pairs.earlier[second]

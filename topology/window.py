@@ -16,6 +16,7 @@ GATE_SPAN_S = 1e7
 """Longer than any window. Gate * GATE_SPAN_S + time sorts by gate, and then by time."""
 RATE_SPAN_S, MIN_RATE_SPAN_S = 300.0, 60.0
 BLOCK = 2000
+LEAST_EXAMPLE_CONFIDENCE = 0.2
 
 
 @dataclass(slots=True)
@@ -76,7 +77,7 @@ class Window:
 
     def examples(self, means: Embeddings) -> Examples:
         """An even sample of its likely links, and of other rows while those are few."""
-        later = np.flatnonzero((self.previous != NO_ROW) & (self.confidence > 0.2))
+        later = np.flatnonzero((self.previous != NO_ROW) & (self.confidence > LEAST_EXAMPLE_CONFIDENCE))
         later = later[:: len(later) // SAMPLE + 1]
         later = later[np.argsort(self.exits[self.previous[later]], kind="stable")]
         others = np.setdiff1d(np.arange(0, len(self), len(self) // SAMPLE + 1), np.r_[later, self.previous[later]])

@@ -39,9 +39,8 @@ class Setup:
             try:
                 starters.need_gpu()
             except UnavailableError as error:
-                raise UnavailableError(
-                    _refusal(self.decoder if self.device is Device.AUTO else self.device, error)
-                ) from None
+                asked = self.decoder if self.device is Device.AUTO else self.device
+                raise UnavailableError(_refusal(asked, error)) from None
 
     def likely_gpus(self) -> tuple[Gpu, ...]:
         return gpus() if self.allows_gpu and gpus() and starters.has_gpu_extra() else ()
@@ -96,14 +95,18 @@ def start(setup: Setup) -> Rig:
 def _devices(setup: Setup) -> list[Device]:
     if setup.device is not Device.AUTO:
         return [setup.device]
-    on_gpu = [Device.TENSORRT] * starters.has_tensorrt() + [Device.CUDA] if setup.allows_gpu and gpus() else []
-    return on_gpu + [Device.CPU] * (setup.decoder is not Decoder.NVDEC)
+    devices = []
+    if setup.allows_gpu and gpus():
+        devices += [Device.TENSORRT, Device.CUDA] if starters.has_tensorrt() else [Device.CUDA]
+    if setup.decoder is not Decoder.NVDEC:
+        devices.append(Device.CPU)
+    return devices
 
 
 def _decoders(setup: Setup, gpu: Gpu | None) -> list[Decoder]:
     if setup.decoder is not Decoder.AUTO:
         return [setup.decoder]
-    return [Decoder.NVDEC] * bool(gpu and find_spec(starters.NVDEC_MODULE)) + [Decoder.OPENCV]
+    return [Decoder.NVDEC, Decoder.OPENCV] if gpu and find_spec(starters.NVDEC_MODULE) else [Decoder.OPENCV]
 
 
 def _first_that_works(

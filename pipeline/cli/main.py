@@ -13,6 +13,7 @@ from pipeline.console import say
 from workers.errors import InputError
 
 BAD_INPUT, INTERRUPTED = 2, 130
+RESUMING = ("demo", "run", "replay", "train", "adapt")
 
 
 class _Commands(TyperGroup):
@@ -24,14 +25,10 @@ class _Commands(TyperGroup):
         except BrokenPipeError:
             raise
         except OSError as error:
-            _leave(
-                BAD_INPUT,
-                f"Error: {error.filename}: {error.strerror}. Check the path." if error.filename else f"Error: {error}",
-            )
+            cause = f"{error.filename}: {error.strerror}. Check the path." if error.filename else error
+            _leave(BAD_INPUT, f"Error: {cause}")
         except KeyboardInterrupt:
-            resumes = (
-                ctx.invoked_subcommand in ("demo", "run", "replay", "train", "adapt") and "veri" not in sys.argv[1:3]
-            )
+            resumes = ctx.invoked_subcommand in RESUMING and "veri" not in sys.argv[1:3]
             _leave(INTERRUPTED, "Stopped. The same command carries on from here." if resumes else "Stopped.")
 
 

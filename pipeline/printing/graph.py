@@ -55,8 +55,8 @@ def _camera_row(name: str, camera: Mapping[str, Any]) -> tuple[str, ...]:
     shares = (f"{camera[key]:.0%}" for key in ("begin_share", "end_share", "missed_share"))
     ahead_s = round(camera["clock_ahead_s"])
     clock = f"{ahead_s:+} s" if ahead_s else "agrees" if camera["clock_witnessed"] else "unknown"
-    notes = ["silent"] * camera["silent"] + ["clock is a guess"] * (ahead_s != 0 and not camera["clock_witnessed"])
-    return (name, *shares, clock, ", ".join(notes))
+    notes = {"silent": camera["silent"], "clock is a guess": ahead_s != 0 and not camera["clock_witnessed"]}
+    return (name, *shares, clock, ", ".join(note for note, holds in notes.items() if holds))
 
 
 def _route_row(source: str, target: str, route: Mapping[str, Any]) -> tuple[str, ...]:

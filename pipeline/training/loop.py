@@ -103,7 +103,7 @@ def follow_regime(
         range(done + 1, steps + 1),  # type: ignore[arg-type]
         batch_size=None,
         collate_fn=partial(_draw, batch_for),
-        num_workers=(plan.cores - 1) * ON_GPU,
+        num_workers=plan.cores - 1 if ON_GPU else 0,
         pin_memory=ON_GPU,
     )
     with progress_bars() as bars:

@@ -101,10 +101,8 @@ def _scenes(seed: int) -> Iterator[Scene]:
         first_pass.consume(sightings)
         first_pass.finish()
         linker = next(iter(first_pass.second_pass().spaces.values()), linker)
-    method, places = (
-        Method([], [], pace.delay_s, pace.review_s, None),
-        {each.id: at for at, each in enumerate(sensed.sightings)},
-    )
+    method = Method([], [], pace.delay_s, pace.review_s, None)
+    places = {each.id: at for at, each in enumerate(sensed.sightings)}
     for tick, arrivals in groupby(sightings, lambda each: each.end // pace.tick_s + 1):
         linker.advance(list(arrivals), tick * pace.tick_s, replace(method, delay_s=np.inf))
         if linker.knowledge.routes and (pace is SECOND_PASS or tick % LIVE_TICKS_PER_SCENE == 0):
@@ -123,9 +121,8 @@ def _scene(linker: Linker, pace: Pace, sensed: Sensed, places: Indices) -> Itera
         return
     earlier, later, right = places[pairs.earlier], places[pairs.later], np.zeros(len(pairs), bool)
     same = np.flatnonzero(sensed.vehicles[earlier] == sensed.vehicles[later])
-    right[
-        same[likeliest(later[same], 1 / (1 + abs(sensed.true_ends_s[later] - sensed.true_ends_s[earlier])[same]))]
-    ] = True
+    gaps_s = abs(sensed.true_ends_s[later] - sensed.true_ends_s[earlier])[same]
+    right[same[likeliest(later[same], 1 / (1 + gaps_s))]] = True
     earlier, later = (np.unique(rows, return_inverse=True)[1] for rows in (earlier, later))
     yield Scene(earlier, later, pairs.cues @ WORTH, weighed.steps, weighed.lengths, due, right)
 

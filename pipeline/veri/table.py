@@ -34,10 +34,8 @@ def print_table(veri: Veri, rows: list[Row]) -> None:
     for method in [*PUBLISHED, *others]:
         published = " ".join(f"{each:.2f}" for each in astuple(PUBLISHED[method])) if method in PUBLISHED else ""
         if row := measured.get(method):
-            figures, source = (
-                [f"{each:.1f}" for each in astuple(row.score)],
-                f"Weights: {row.weights}. Labels: {row.labels}.",
-            )
+            figures = [f"{each:.1f}" for each in astuple(row.score)]
+            source = f"Weights: {row.weights}. Labels: {row.labels}."
         else:
             figures, source = ["-"] * 3, f"Not measured: it needs {_need_of(method)}."
         lines.append([method, *figures, published, f"[{sources.setdefault(source, len(sources) + 1)}]"])

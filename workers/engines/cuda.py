@@ -17,10 +17,8 @@ from workers.networks.weights import load_weights
 class CudaBackend:
     def __init__(self, weights: Weights, gpu: str) -> None:
         self.name = f"CUDA on {gpu}"
-        detector, self.descriptor = (
-            _fastest(Detector(), weights.detector),
-            _fastest(new_descriptor(weights.preset), weights.descriptor),
-        )
+        self.descriptor = _fastest(new_descriptor(weights.preset), weights.descriptor)
+        detector = _fastest(Detector(), weights.detector)
         self.detector = lambda pictures: [detector(pictures)]
 
     def prepare(self, work: Callable[[], Tensor]) -> Callable[[], Tensor]:

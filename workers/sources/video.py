@@ -9,6 +9,7 @@ import cv2
 from workers.errors import InputError, UnavailableError
 from workers.sources.capture import Capture, Hardware, open_packets, open_pictures, period_s
 from workers.sources.mp4 import read_header
+from workers.sources.mpeg import steps_back
 
 MAX_PIXELS = 8192 * 8192
 MIN_FPS = 0.75
@@ -18,8 +19,11 @@ more than the header promises."""
 MAX_DAMAGED_FRAMES = 50_000
 RESTART_S = 1.0
 """A frame this much earlier than the one before means that the file's clock started again."""
+WRAPPED_S = 12 * 3600.0
+"""So does one this much later: FFmpeg takes a long step back for an overflow of MPEG's clock, and adds 26.5 hours."""
 SEEK_MARGIN_S = 2.0
 TRIMMED_S = 0.3
+"""A file that shows this much less than it holds was trimmed."""
 _TEXT_CODECS = {cv2.VideoWriter.fourcc(*"ansi"), cv2.VideoWriter.fourcc(*"bint")}
 
 
@@ -35,7 +39,8 @@ class FrameClock:
     def time_of(self, stamp_s: float) -> float:
         if not math.isfinite(stamp_s):
             stamp_s = max(self.last_stamp_s, 0.0)
-        if stamp_s == self.last_stamp_s or stamp_s + self.correction_s < self.last_s - RESTART_S:
+        step_s = stamp_s + self.correction_s - self.last_s
+        if stamp_s == self.last_stamp_s or step_s < -RESTART_S or WRAPPED_S < step_s < math.inf:
             self.correction_s = self.last_s + self.period_s - stamp_s
         self.last_s, self.last_stamp_s = max(stamp_s + self.correction_s, self.last_s + 0.001), stamp_s
         return self.last_s
@@ -48,6 +53,8 @@ class VideoFacts:
     fps: float
     duration_s: float
     created_s: float | None
+    is_timed: bool
+    """A bare H.264 or H.265 stream has no time stamps, and its `fps` is only assumed."""
 
 
 class Video:
@@ -98,36 +105,44 @@ class Video:
 
     def skip_towards(self, time_s: float) -> None:
         """Save decoding what is well before that time, if the file can seek. Only for files with sound time stamps."""
-        if time_s > 2 * SEEK_MARGIN_S:
+        if time_s > 2 * SEEK_MARGIN_S and not steps_back(self._path, RESTART_S):
             self.capture.set(cv2.CAP_PROP_POS_MSEC, 1000 * (time_s - SEEK_MARGIN_S))
             landed_s = self.grab()
             if landed_s is None or not 0 <= landed_s < time_s:
                 self._open()
 
     def facts(self) -> VideoFacts:
-        """For a file that has just been opened. One whose header has no length is read to its end."""
-        first = self.capture.retrieve()[1] if self.grab() is not None else None
-        is_text = self.capture.get(cv2.CAP_PROP_FOURCC) in _TEXT_CODECS
-        if first is None or is_text:
-            raise InputError(f"{self._path} is not a video that can be read. Check that it plays, or leave it out.")
-        if first.shape[0] * first.shape[1] > MAX_PIXELS:
+        """For a file that has just been opened."""
+        if self.capture.get(cv2.CAP_PROP_FRAME_WIDTH) * self.capture.get(cv2.CAP_PROP_FRAME_HEIGHT) > MAX_PIXELS:
             raise InputError(f"{self._path} has frames of more than {MAX_PIXELS:,} pixels. Scale it down.")
+        first = self.capture.retrieve()[1] if self.grab() is not None else None
+        if first is None or self.capture.get(cv2.CAP_PROP_FOURCC) in _TEXT_CODECS:
+            raise InputError(f"{self._path} is not a video that can be read. Check that it plays, or leave it out.")
         if self.grab() is None:
             raise InputError(f"{self._path} is a single picture, not a video. For pictures, use `crosscam detect`.")
-        fps, header = self.capture.get(cv2.CAP_PROP_FPS), read_header(self._path)
-        if 0 < fps < MIN_FPS:
+        if 0 < (fps := self.capture.get(cv2.CAP_PROP_FPS)) < MIN_FPS:
             raise InputError(
                 f"{self._path} has {fps:.2g} frames a second, and following a vehicle takes {MIN_FPS:g}. "
                 "For single pictures, use `crosscam detect`."
             )
-        duration_s = self._frames_stated / fps if self._frames_stated > 1 and fps > 0 else None
-        if not duration_s or self._hides_frames(TRIMMED_S):
+        (height, width), is_timed = first.shape[:2], self.clock.last_stamp_s != 0
+        created_s = read_header(self._path).created_s
+        return VideoFacts(width, height, 1 / self.clock.period_s, round(self._duration_s(fps), 3), created_s, is_timed)
+
+    def _duration_s(self, fps: float) -> float:
+        """OpenCV's frame count is the header's or an estimate. Where it can't be trusted, the file is read through."""
+        header = read_header(self._path)
+        is_partial = (header.is_fragmented and header.duration_s) or steps_back(self._path, RESTART_S)
+        if is_partial or self._frames_stated <= 1 or fps <= 0:
+            # Packets have the same times as their pictures, and need no decoding.
+            self.capture, self.clock = open_packets(str(self._path.absolute())), FrameClock(self.clock.period_s)
+        elif self._hides_frames(TRIMMED_S):
             self.skip_towards(header.duration_s or 0)
-            while self.grab() is not None:
-                pass
-            duration_s = self.clock.last_s + self.clock.period_s
-        height, width = first.shape[:2]
-        return VideoFacts(width, height, 1 / self.clock.period_s, round(duration_s, 3), header.created_s)
+        else:
+            return self._frames_stated / fps
+        while self.grab() is not None:
+            pass
+        return max(self.clock.last_s, 0) + self.clock.period_s
 
     def _hides_frames(self, least_s: float) -> bool:
         """A file that was trimmed without re-encoding still holds and counts the frames that it hides."""
@@ -138,6 +153,8 @@ class Video:
 def probe(path: Path) -> VideoFacts:
     if any("\ud800" <= letter <= "\udfff" for letter in str(path.absolute())):
         raise InputError(f"{path!a} has a name that is not valid text, which the decoder can't open. Rename it.")
+    if path.is_fifo() or path.is_char_device():
+        raise InputError(f"{path} is a pipe or a device, and a recording is read more than once. Save it as a file.")
     with path.open("rb") as file:
         if not file.read(1):
             raise InputError(f"{path} is empty. Copy the recording again, or leave it out.")

@@ -19,3 +19,11 @@ def test_creation_time_and_length(tmp_path, ffmpeg):
 def test_junk_has_no_header(tmp_path, opening, rest):
     (tmp_path / "junk").write_bytes(opening + rest)
     assert read_header(tmp_path / "junk") == MovieHeader()
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from([b"", b"\0", b"\1"]), st.binary(max_size=40))
+def test_damaged_header_gives_no_impossible_time(tmp_path, version, rest):
+    (tmp_path / "junk").write_bytes(b"\0\0\0\0moov\0\0\0\x6cmvhd" + version + rest)
+    header = read_header(tmp_path / "junk")
+    assert header.created_s is None or 2001 <= datetime.fromtimestamp(header.created_s, UTC).year < 2100

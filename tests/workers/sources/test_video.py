@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.videos import noise_video
+from tests.videos import noise_video, read_all
 from workers.errors import InputError
 from workers.sources.stretch import Stretch, StretchReader
 from workers.sources.video import FrameClock, probe
@@ -81,3 +81,30 @@ def test_video_with_too_few_frames_to_follow_a_vehicle_is_refused(ffmpeg, tmp_pa
     ffmpeg("-f", "lavfi", "-i", "testsrc=rate=0.4:duration=20", path := tmp_path / "time-lapse.mp4")
     with pytest.raises(InputError, match=r"0\.4 frames a second"):
         probe(path)
+
+
+@pytest.mark.parametrize("first_begins_s", [0, 3000])
+def test_joined_transport_streams_have_their_whole_length_and_can_be_sliced(tmp_path, ffmpeg, first_begins_s):
+    clip, path = noise_video(tmp_path / "clip.avi", 10, 25), tmp_path / "joined.ts"
+    for name, begins_s in (("a.ts", first_begins_s), ("b.ts", 0)):
+        ffmpeg("-i", clip, "-c:v", "libx264", "-g", 25, "-output_ts_offset", begins_s, tmp_path / name)
+    path.write_bytes((tmp_path / "a.ts").read_bytes() + (tmp_path / "b.ts").read_bytes())
+    assert probe(path).duration_s == pytest.approx(20, abs=0.1)
+    times_s, pictures, _ = read_all(path)
+    for from_s in (7, 15):
+        sliced_s, sliced, _ = read_all(path, from_s=from_s)
+        assert sliced_s == times_s[-len(sliced_s) :]
+        assert (sliced[0] == pictures[-len(sliced_s)]).all()
+
+
+def test_fragmented_file_has_the_length_of_all_its_fragments(tmp_path, ffmpeg):
+    clip = noise_video(tmp_path / "clip.avi", 10, 25)
+    ffmpeg("-i", clip, "-c:v", "libx264", "-g", 25, "-movflags", "frag_keyframe", tmp_path / "a.mp4")
+    assert probe(tmp_path / "a.mp4").duration_s == pytest.approx(10, abs=0.1)
+
+
+def test_file_that_claims_25_frames_a_second_and_has_21_keeps_its_times(tmp_path, ffmpeg):
+    clip, path = noise_video(tmp_path / "clip.avi", 20, 25), tmp_path / "slow.ts"
+    ffmpeg("-i", clip, "-vf", "select='gt(mod(n+5,25),3)'", "-fps_mode", "vfr", "-c:v", "libx264", path)
+    times_s = read_all(path)[0]
+    assert (len(times_s), times_s[-1]) == (20 * 21, pytest.approx(19.96))

@@ -10,6 +10,8 @@ IMAGENET_MEAN, IMAGENET_SPREAD = np.array([123.7, 116.3, 103.5]), np.array([58.4
 """Of red, green and blue."""
 BORDER = 0.006
 """A box this near the frame's edge is taken to be cut by it."""
+MIN_SIDE = 1e-4
+"""A thinner box is taken to be empty."""
 
 Image = NDArray[np.uint8]
 """Height x width x (blue, green, red)."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from topology.arrays import Floats, Indices, Mask
-from workers.boxes import Boxes, Detections, areas, at_border, centres, intersections, overlaps, sizes
+from workers.boxes import MIN_SIDE, Boxes, Detections, areas, at_border, centres, intersections, overlaps, sizes
 
 MIN_SCORE, SURE_SCORE = 0.3, 0.48
 """Any detection can continue a track. Only a sure one starts a track."""
@@ -23,6 +23,8 @@ REVERSING_ALLOWANCE, REVERSING_NOISE = 0.15, 0.3
 GATE_SIGMAS, UNSURE_GATE_SIGMAS = 4.0, 3.2
 UNSURE_COST, UNCONFIRMED_COST, OTHER_CLASS_COST = 2.0, 1.5, 4.5
 """Another class alone must not break a track: some detectors call a van a car and a truck by turns."""
+SLIVER_THICKNESS, LAST_SLIVER = 0.5, 0.005
+"""A vehicle at the border is at least this share as thick as it is long, and this much of it stays in the frame."""
 MAX_COST = 10.6
 """Beyond it, the box is more likely another vehicle's."""
 
@@ -74,8 +76,8 @@ def newcomers(found: Detections, followed: Indices) -> Indices:
 
 def yardsticks(boxes: Boxes) -> Floats:
     """Widths and heights to measure by. A sliver at the border belongs to a vehicle that is thicker than it looks."""
-    extents = np.maximum(sizes(boxes), 1e-4)
-    return np.maximum(extents, 0.5 * extents[:, ::-1] * at_border(boxes)[:, None])
+    extents = np.maximum(sizes(boxes), MIN_SIDE)
+    return np.maximum(extents, SLIVER_THICKNESS * extents[:, ::-1] * at_border(boxes)[:, None])
 
 
 def _misfits(forecast: Forecast, boxes: Boxes) -> tuple[Floats, Floats]:
@@ -83,7 +85,7 @@ def _misfits(forecast: Forecast, boxes: Boxes) -> tuple[Floats, Floats]:
 
     A vehicle that is out of sight may go faster or slower than expected, but it keeps to its lane and doesn't reverse.
     """
-    expected = forecast.boxes.clip([0, 0, 0.005, 0.005], [0.995, 0.995, 1, 1])
+    expected = forecast.boxes.clip([0, 0, LAST_SLIVER, LAST_SLIVER], [1 - LAST_SLIVER, 1 - LAST_SLIVER, 1, 1])
     units = np.sqrt(yardsticks(expected)[:, None] * yardsticks(boxes))
     steadiness, angles = np.hypot(*forecast.headings.T)[:, None], np.arctan2(*forecast.headings.T[::-1])[:, None]
     right, down = np.moveaxis((centres(boxes) - centres(expected)[:, None]) / units, 2, 0)

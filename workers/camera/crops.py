@@ -15,6 +15,8 @@ APART_S = 0.7
 WORTH_REPLACING = 1.15
 AMPLE_AREA = 0.03
 """A box of this share of the frame has all the detail that the descriptor can use."""
+HIDDEN_CLEARNESS, CUT_WORTH = 0.1, 0.3
+"""The least share of a box that is taken to be unhidden, and the worth of one that the border cuts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +31,8 @@ def qualities(found: Detections) -> Floats:
     """Large, whole, unhidden and surely a vehicle. Of two boxes that overlap, the lower is usually in front."""
     boxes, area = found.boxes, areas(found.boxes) + 1e-12
     in_front = (boxes[:, 3] > boxes[:, None, 3]) & (found.scores >= SURE_SCORE)
-    clear = (1 - (intersections(boxes, boxes) * in_front).sum(1) / area).clip(0.1, 1)
-    return np.sqrt(np.minimum(area, AMPLE_AREA)) * found.scores * clear**2 * np.where(at_border(boxes), 0.3, 1)
+    clear = (1 - (intersections(boxes, boxes) * in_front).sum(1) / area).clip(HIDDEN_CLEARNESS, 1)
+    return np.sqrt(np.minimum(area, AMPLE_AREA)) * found.scores * clear**2 * np.where(at_border(boxes), CUT_WORTH, 1)
 
 
 def place_for(kept: list[Crop], time_s: float, quality: float) -> int | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from topology.arrays import Floats, Indices
-from workers.boxes import BORDER, Boxes, Detections, at_border, centres, sizes
+from workers.boxes import BORDER, MIN_SIDE, Boxes, Detections, at_border, centres, sizes
 from workers.camera.association import (
     BOX_NOISE,
     MIN_SCORE,
@@ -31,7 +31,11 @@ LEAVING_SHARE = 0.2
 UNKNOWN_SPEED = 3.0
 DRIFT, DRIFT_PER_SPEED = 0.3, 0.42
 """The change in speed that a second may bring: this much, and this share of the speed."""
-MAX_TRAIL_ROWS = 1024
+STANDING_COAST_S, STANDING_DOUBT_S = 0.5, 1.0
+"""A vehicle that stands hidden is most likely still there. Its box moves on, and its doubt grows, for only so long."""
+NEARING_RANGE, RESIZING_RANGE = (0.75, 1.5), (0.4, 2.5)
+"""What a forecast may multiply a vehicle's distance by, and a side of its box."""
+MAX_TRAIL_ROWS, LONG_TRAIL_TOLERANCE = 1024, 0.05
 
 
 @dataclass(slots=True)
@@ -85,8 +89,8 @@ class Track:
 
     def covariance_at(self, time_s: float) -> tuple[float, float, float]:
         (place, both, speed), elapsed_s = self.covariance, time_s - self.seen_s
-        # A vehicle that stands hidden is most likely still there.
-        elapsed_s = min(elapsed_s, 1.0 if self.speed < STANDING_SPEED and self.confirmed else math.inf)
+        if self.speed < STANDING_SPEED and self.confirmed:
+            elapsed_s = min(elapsed_s, STANDING_DOUBT_S)
         drift = (DRIFT + DRIFT_PER_SPEED * self.speed) ** 2 * elapsed_s
         place += 2 * both * elapsed_s + (speed + drift / 3) * elapsed_s**2
         return place, both + (speed + drift / 2) * elapsed_s, speed + drift
@@ -113,7 +117,7 @@ class Tracker:
         self.tracks, self.time_s = [track for track in self.tracks if track.born not in gone], time_s
 
         boxes = detections.boxes.clip(0, 1)
-        rows = np.flatnonzero((sizes(boxes) > 1e-4).all(1) & np.isfinite(detections.scores))
+        rows = np.flatnonzero((sizes(boxes) > MIN_SIDE).all(1) & np.isfinite(detections.scores))
         self.boxes_refused += len(boxes) - len(rows)
         found = discounted(replace(detections, boxes=boxes)[rows])
         rows, found = rows[found.scores >= MIN_SCORE], found[found.scores >= MIN_SCORE]
@@ -185,16 +189,18 @@ def _record(track: Track, time_s: float, box: Boxes, score: float, class_shares:
     track.class_votes = track.class_votes + score * class_shares
     track.trail.append([time_s, *box.tolist()])
     if len(track.trail) > MAX_TRAIL_ROWS:
-        track.trail = simplified(np.array(track.trail), 0.05, MAX_TRAIL_ROWS // 4).tolist()
+        track.trail = simplified(np.array(track.trail), LONG_TRAIL_TOLERANCE, MAX_TRAIL_ROWS // 4).tolist()
 
 
 def _extrapolate(tracks: list[Track], time_s: float) -> tuple[Boxes, Boxes]:
     """Boxes and velocities under perspective: what comes closer grows, and speeds up as it does."""
     boxes, velocities = np.array([track.box for track in tracks]), np.array([track.velocity for track in tracks])
-    elapsed_s = np.array([[min(time_s - track.seen_s, 0.5 if track.speed < STANDING_SPEED else 9)] for track in tracks])
-    extents = np.maximum(sizes(boxes), 1e-4)
+    coasts_s = [STANDING_COAST_S if track.speed < STANDING_SPEED else math.inf for track in tracks]
+    elapsed_s = np.minimum([time_s - track.seen_s for track in tracks], coasts_s)[:, None]
+    extents = np.maximum(sizes(boxes), MIN_SIDE)
     growth = (sizes(velocities) / extents).mean(1, keepdims=True) * ~at_border(boxes)[:, None]
-    nearing = 1 / (1 - growth * elapsed_s).clip(0.75, 1.5)
+    nearing = 1 / (1 - growth * elapsed_s).clip(*NEARING_RANGE)
     moved = boxes + velocities * elapsed_s * nearing
-    middles, extents = centres(moved), sizes(moved).clip(0.4 * extents, 2.5 * yardsticks(boxes))
+    least, most = RESIZING_RANGE
+    middles, extents = centres(moved), sizes(moved).clip(least * extents, most * yardsticks(boxes))
     return np.c_[middles - extents / 2, middles + extents / 2], velocities * nearing**2

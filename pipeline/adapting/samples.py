@@ -1,5 +1,6 @@
 """Crops of a run's sightings, cut from its recordings again, and grouped into vehicles by its confident links."""
 
+import math
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from pipeline.site.slices import cut
 from pipeline.store import log
 from pipeline.store.journeys import journey_rows
 from pipeline.store.stretches import stored_stretches
+from pipeline.totals.markings import ignored_areas
+from pipeline.totals.passes import is_ignored
 from topology.arrays import Floats
 from workers.boxes import Detections, Image
 from workers.camera.crops import Crop, place_for, qualities
@@ -49,13 +52,14 @@ def gather(store: Connection, crop_px: int, cores: int) -> tuple[list[Vehicle], 
     """The vehicles, in the order in which they were last seen, and some whole frames."""
     spans = Counter(row.end // SPAN_S for row in journey_rows(store))
     chosen = sorted(span for span, _ in spans.most_common(MAX_SPANS))
+    ignored = ignored_areas(store)
     samples = {
         each.id: Sample(each.camera, trail_of(each))
         for page in log.in_time_order(store)
         for each in page
-        if each.end // SPAN_S in chosen
+        if each.end // SPAN_S in chosen and not is_ignored(each, ignored)
     }
-    vehicles = _vehicles(store, samples)[:: -(-len(samples) // MAX_SIGHTINGS) or 1]
+    vehicles = _vehicles(store, samples)[:: max(1, math.ceil(len(samples) / MAX_SIGHTINGS))]
     parts = [
         part
         for stored in stored_stretches(store)

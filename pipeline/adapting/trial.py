@@ -57,7 +57,5 @@ def _halves(sample: Sample) -> Vehicle:
 
 
 def _looks(engine: Engine, sample: Sample) -> np.ndarray:
-    return (
-        np.array([crop.quality for crop in sample.crops])
-        @ engine.describe([c.picture for c in sample.crops]).embeddings
-    )
+    described = engine.describe([crop.picture for crop in sample.crops])
+    return np.array([crop.quality for crop in sample.crops]) @ described.embeddings

@@ -6,9 +6,11 @@ import pytest
 
 from pipeline.adapting.samples import Sample, gather
 from pipeline.adapting.trial import Trial, is_better
+from pipeline.site.markings import Markings
 from pipeline.store import log
 from pipeline.store.database import open_store
-from pipeline.store.folder import reading
+from pipeline.store.folder import reading, writing
+from pipeline.totals.markings import set_markings
 from workers.camera.crops import Crop
 from workers.engines.cpu import CpuEngine
 
@@ -31,6 +33,12 @@ def test_crops_that_are_cut_again_show_the_vehicles_that_the_run_described(run):
     assert len(samples) > 0.9 * len(stored)
     assert np.median((best * own).sum(1)) > 0.9
     assert len(backdrops) == 2
+
+
+def test_nothing_is_learned_from_an_ignored_area(run, tmp_path):
+    with writing(shutil.copytree(run, tmp_path / "run")) as store:
+        set_markings(store, {"market": Markings(ignore=[[(-1, -1), (2, -1), (2, 2), (-1, 2)]])})
+        assert {sample.camera for vehicle in gather(store, 128, 1)[0] for sample in vehicle} == {"library"}
 
 
 def test_trial_counts_a_vehicle_that_was_swapped_in_either_direction():

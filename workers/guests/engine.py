@@ -9,7 +9,7 @@ from typing import Protocol, cast
 import numpy as np
 
 from topology.arrays import Floats, unit_rows
-from workers.boxes import Boxes, Detections, Image
+from workers.boxes import MIN_SIDE, Boxes, Detections, Image, sizes
 from workers.engines import cells
 from workers.engines.cpu import CpuEngine
 from workers.engines.engine import Cutout, Descriptions, Frame
@@ -42,7 +42,11 @@ class GuestEngine(CpuEngine):
         if not self._other_detector:
             return super().detect(frame, min_score)
         boxes, scores = self._other_detector(cast("Image", frame))
-        return cells.merge(np.c_[scores.max(1), boxes, np.log(scores.clip(1e-9))], min_score)
+        # A box of no area overlaps nothing, not even itself, so it could not be merged.
+        sound = np.isfinite(np.c_[boxes, scores]).all(1)
+        sound[sound] = (sizes(boxes[sound].clip(0, 1)) > MIN_SIDE).all(1)
+        boxes, scores = boxes[sound], scores[sound].clip(1e-9, 1)
+        return cells.merge(np.c_[scores.max(1), boxes, np.log(scores)], min_score)
 
     def crop(self, frame: Frame, boxes: Boxes) -> list[Image]:
         return cut_outs(cast("Image", frame), boxes, *self._reid.size) if self._reid else super().crop(frame, boxes)
@@ -51,7 +55,9 @@ class GuestEngine(CpuEngine):
         """The pose and the keypoints are ours in any case."""
         pictures = list(map(np.asarray, cutouts))
         ours = super().describe([resized(picture, self._crop_px, self._crop_px) for picture in pictures])
-        return replace(ours, embeddings=unit_rows(np.array(list(map(self._reid, pictures))))) if self._reid else ours
+        if not self._reid:
+            return ours
+        return replace(ours, embeddings=unit_rows(np.array([self._reid(picture) for picture in pictures])))
 
 
 def _detector(source: Path | str) -> Detector:

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from workers.engines.compiled import Compiled
 from workers.errors import InputError
 
+MAX_SIDE_PX = 4096
+
 
 class OnnxFile:
     def __init__(self, path: Path, usual_px: int) -> None:
@@ -23,10 +25,12 @@ class OnnxFile:
                     "[1,3,height,width]. Export it with that input alone."
                 )
             self.width, self.height = sides[3] or usual_px, sides[2] or usual_px
+            if max(self.width, self.height) > MAX_SIDE_PX:
+                raise InputError(f"{path} takes pictures of over {MAX_SIDE_PX:,} pixels a side. Export it smaller.")
             self._kind = self.graph.inputs[0].element_type.to_dtype()
             if self._kind.kind != "f":
                 raise InputError(f"{path} takes {self._kind} values, and crosscam gives floats. Export it for those.")
-            self.output_shape = self(np.zeros((self.height, self.width, 3))).shape
+            self.blank_output = self(np.zeros((self.height, self.width, 3)))
         except RuntimeError as error:
             raise InputError(f"{path} can't be run by OpenVINO: {str(error).strip().splitlines()[-1]}") from None
 

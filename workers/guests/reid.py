@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from topology.arrays import Embeddings
 from topology.sighting import MAX_EMBEDDING_LENGTH
 from workers.boxes import IMAGENET_MEAN, IMAGENET_SPREAD, Image
@@ -14,7 +16,7 @@ USUAL_PX = 256
 class Reid:
     def __init__(self, path: Path) -> None:
         self._file = OnnxFile(path, USUAL_PX)
-        self.size, shape = (self._file.width, self._file.height), self._file.output_shape
+        self.size, shape = (self._file.width, self._file.height), self._file.blank_output.shape
         if sum(side > 1 for side in shape) != 1 or max(shape) > MAX_EMBEDDING_LENGTH:
             raise InputError(
                 f"{path} gives {list(shape)}, and an embedding is [1, length], with a length of up to "
@@ -26,4 +28,7 @@ class Reid:
 
     def __call__(self, cutout: Image) -> Embeddings:
         rgb = cutout[..., ::-1]
-        return self._file(rgb if self._standardises else (rgb - IMAGENET_MEAN) / IMAGENET_SPREAD).ravel()
+        embedding = self._file(rgb if self._standardises else (rgb - IMAGENET_MEAN) / IMAGENET_SPREAD).ravel()
+        if not 0 < np.linalg.norm(embedding) < np.inf:
+            raise InputError(f"{self._file.path} gave an embedding of zeros, or not of numbers. Export it in fp32.")
+        return embedding

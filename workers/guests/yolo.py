@@ -24,6 +24,8 @@ class Layout(Enum):
     """4 + classes rows, of a column for each cell. Also 9, 11 and 12."""
     V5 = auto()
     """Three rows for each cell, of a box, objectness and the classes. Also 7."""
+    V6 = auto()
+    """One such row for each cell, whose objectness is always 1."""
     X = auto()
     """One such row for each cell. It takes BGR from 0 to 255, where the others take RGB from 0 to 1."""
     FINISHED = auto()
@@ -36,7 +38,7 @@ class Yolo:
         self._cells = np.array(
             [(x, y, step) for step in STRIDES for y in range(file.height // step) for x in range(file.width // step)]
         )
-        self._layout, count = self._layout_of(file.output_shape)
+        self._layout, count = self._layout_of(file.blank_output)
         names = self._stated_names()
         if names and count not in (None, len(names)):
             raise InputError(f"{path} names {len(names)} classes, and its output has {count}. Export it again.")
@@ -51,7 +53,8 @@ class Yolo:
         padded = np.full((file.height, file.width, 3), PADDING, np.uint8)
         padded[:height, :width] = resized(picture, width, height)
         output = file(padded if self._layout is Layout.X else padded[..., ::-1] / np.float32(255))[0]
-        boxes, scores = self._decoded(output.T if self._layout is Layout.V8 else output)
+        with np.errstate(over="ignore", invalid="ignore"):
+            boxes, scores = self._decoded(output.T if self._layout is Layout.V8 else output)
         return boxes / (width, height, width, height), scores
 
     def _decoded(self, rows: NDArray[np.float32]) -> tuple[Any, Any]:
@@ -65,14 +68,16 @@ class Yolo:
         scores = rows[:, 4 + wanted] if self._layout is Layout.V8 else rows[:, 4:5] * rows[:, 5 + wanted]
         return np.hstack([centres - sizes / 2, centres + sizes / 2]), scores
 
-    def _layout_of(self, shape: tuple[int, ...]) -> tuple[Layout, int | None]:
+    def _layout_of(self, output: NDArray[np.float32]) -> tuple[Layout, int | None]:
         """With the number of classes, where the shape shows it."""
-        cells = len(self._cells)
+        cells, shape = len(self._cells), output.shape
         match shape:
             case (1, values, columns) if columns == cells and values > 4:
                 return Layout.V8, values - 4
-            case (1, rows, values) if rows in (cells, 3 * cells) and values > 5:
-                return Layout.X if rows == cells else Layout.V5, values - 5
+            case (1, rows, values) if rows == 3 * cells and values > 5:
+                return Layout.V5, values - 5
+            case (1, rows, values) if rows == cells and values > 5:
+                return Layout.V6 if (output[..., 4] == 1).all() else Layout.X, values - 5
             case (1, rows, 6) if rows < cells:
                 return Layout.FINISHED, None
         raise InputError(
@@ -83,7 +88,7 @@ class Yolo:
 
     def _stated_names(self) -> dict[int, str]:
         """Ultralytics writes them into the file, as a Python dictionary."""
-        with suppress(RuntimeError, ValueError, SyntaxError, AttributeError):
+        with suppress(RuntimeError, ValueError, SyntaxError, AttributeError, TypeError, MemoryError):
             stated = ast.literal_eval(self._file.graph.get_rt_info(["framework", "names"]).astype(str))
             return {int(number): str(name) for number, name in stated.items()}
         return {}

@@ -5,6 +5,9 @@ import cv2
 import numpy as np
 import onnx
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from onnx import TensorProto, helper, numpy_helper
 
 from workers.boxes import overlaps
@@ -14,6 +17,7 @@ from workers.engines.weights import Weights
 from workers.errors import InputError
 from workers.guests.engine import GuestEngine
 from workers.guests.labels import vehicles_among
+from workers.guests.yolo import Layout, Yolo
 
 CELLS = 8 * 8 + 4 * 4 + 2 * 2
 WIDE = np.zeros((100, 200, 3), np.uint8)
@@ -54,6 +58,7 @@ BUS, PERSON = [20, 12, 16, 8], [40, 20, 4, 8]
 LAYOUTS = {
     "v8": rows(CELLS, 84, (3, BUS, 4 + 5), (4, BUS, 4 + 5), (5, PERSON, 4)).transpose(0, 2, 1),
     "v5": rows(3 * CELLS, 85, (3, [*BUS, 1], 5 + 5), (5, [*PERSON, 1], 5)),
+    "v6": rows(CELLS, 85, (3, BUS, 5 + 5), (5, PERSON, 5)) + np.eye(85)[4],
     "x": rows(CELLS, 85, (8 + 2, [0.5, 0.5, np.log(2), 0, 1], 5 + 5)),
     "x in pixels": rows(CELLS, 85, (3, [*BUS, 1], 5 + 5)),
     "finished": rows(30, 6, (0, [12, 8, 28, 16, 0, 5], 4), (1, [38, 16, 42, 24, 0, 0], 4)),
@@ -66,6 +71,31 @@ def test_every_yolo_layout_gives_the_one_bus_and_no_person(tmp_path, layout):
     found = engine.detect(WIDE, 0.5)
     assert found.boxes.tolist() == [pytest.approx([12 / 64, 8 / 32, 28 / 64, 16 / 32])]
     assert (found.scores[0], engine.classes[found.class_shares.argmax()]) == (pytest.approx(0.9), "bus")
+
+
+def test_yolo_6_is_not_taken_for_yolox(tmp_path):
+    assert Yolo(always(tmp_path / "yolo.onnx", LAYOUTS["v6"]))._layout is Layout.V6
+
+
+@pytest.fixture(scope="module")
+def guest(tmp_path_factory):
+    return GuestEngine(Weights(guest_detector=always(tmp_path_factory.mktemp("guest") / "a.onnx", LAYOUTS["v8"])))
+
+
+@pytest.mark.filterwarnings("error")
+@given(arrays(np.float32, (6, 8), elements=st.floats(width=32) | st.floats(0, 1, width=32)))
+def test_any_output_of_a_detector_gives_sound_boxes(guest, output):
+    guest._other_detector = lambda _: (output[:, :4], output[:, 4:])
+    found = guest.detect(WIDE, 0.3)
+    assert (found.boxes[:, 2:] > found.boxes[:, :2]).all()
+    assert found.class_shares.sum(1) == pytest.approx(1)
+
+
+def test_detect_takes_another_detector(crosscam, tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), WIDE)
+    detector = always(tmp_path / "yolo.onnx", LAYOUTS["v8"])
+    (bus,) = json.loads(crosscam("detect", tmp_path / "a.png", "--detector", detector).stdout)["vehicles"]
+    assert bus == {"box": [37.5, 25, 87.5, 50], "score": 0.9, "class": "bus"}
 
 
 def test_detector_that_was_made_for_traffic_keeps_its_own_classes(tmp_path):

@@ -55,6 +55,7 @@ def replay(
         return
     if not out:
         raise InputError("Give --out a folder for the run.")
+    sightings.stat()
 
     from pipeline.cores import claim_cores, collect_seldom
     from pipeline.runs.replay import Replay, replay

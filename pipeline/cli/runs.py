@@ -7,6 +7,8 @@ import typer
 
 from pipeline.cli.options import Cores, DecoderOption, DeviceOption, Out, StartingGraph, Weights, Zone, set_up
 from pipeline.cli.serve import Host, Port
+from pipeline.site.guests import guests_of
+from pipeline.site.paths import existing_source
 from pipeline.web.listen import LOOPBACK, PORT, Listen
 from workers.devices import Decoder, Device
 from workers.errors import InputError
@@ -57,7 +59,10 @@ def run(
     decoder: DecoderOption = Decoder.AUTO,
 ) -> None:
     """Turn recordings or live streams into journeys. The same command resumes, and reuses what is stored."""
-    from pipeline.site.guests import guests_of
+    if not any("://" in source for source in sources):
+        for source in sources:
+            existing_source(source)
+
     from pipeline.site.live import live_site
     from pipeline.site.survey import plan_survey
 
@@ -77,10 +82,5 @@ def run(
     from pipeline.runs.recordings import run_recordings
     from pipeline.store.graphs import starting_graph
 
-    run_recordings(
-        survey,
-        out,
-        set_up(cores, weights, device, decoder, survey.guests),
-        annotated=annotate,
-        graph=starting_graph(graph, out),
-    )
+    setup = set_up(cores, weights, device, decoder, survey.guests)
+    run_recordings(survey, out, setup, annotated=annotate, graph=starting_graph(graph, out))

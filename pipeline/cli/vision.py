@@ -1,78 +1,92 @@
-"""The commands that show one stage of the camera side."""
+"""The commands that show one stage of the camera worker."""
 
-import json
 import sys
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from pipeline.cli.options import Cores, DecoderOption, DeviceOption, Weights, set_up, start_engine
-from pipeline.console import progress_bars, say
+from pipeline.cli.options import Cores, DecoderOption, DeviceOption, Weights, set_up
+from pipeline.site.guests import find_guests
+from pipeline.site.paths import existing_source
 from workers.devices import Decoder, Device
-
-if TYPE_CHECKING:
-    from workers.engines.engine import Engine
-
-FEW_PICTURES = 5000
-"""The CPU is done with fewer before a GPU has started."""
+from workers.errors import InputError
 
 app = typer.Typer()
 
-Images = Annotated[list[str], typer.Argument(metavar="IMAGE...")]
+Images = Annotated[list[str], typer.Argument(metavar="IMAGE...", help="Pictures, or folders of them.")]
+Detector = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="Another detector: an ONNX file, or a Hugging Face name.")
+]
+Descriptor = Annotated[str | None, typer.Option(metavar="FILE.onnx", help="Another re-identification network.")]
 
 
 @app.command()
 def detect(
     images: Images,
     min_score: Annotated[float, typer.Option(min=0.01, max=1, help="Leave out boxes below this score.")] = 0.2,
+    detector: Detector = None,
     cores: Cores = None,
     weights: Weights = None,
     device: DeviceOption = Device.AUTO,
 ) -> None:
     """Print the vehicles in each picture, as JSON lines."""
-    from pipeline.printing.vision import detection_record
+    names, guests = _pictures(images), find_guests(detector, None)
 
-    _print_records(partial(detection_record, min_score=min_score), images, cores, weights, device)
+    from pipeline.stages.stills import detection_record, print_records
+
+    setup = set_up(cores, weights, device, Decoder.OPENCV, guests)
+    print_records(partial(detection_record, min_score=min_score), names, setup)
 
 
 @app.command()
-def embed(images: Images, cores: Cores = None, weights: Weights = None, device: DeviceOption = Device.AUTO) -> None:
+def embed(
+    images: Images,
+    descriptor: Descriptor = None,
+    cores: Cores = None,
+    weights: Weights = None,
+    device: DeviceOption = Device.AUTO,
+) -> None:
     """Print the embedding, pose and keypoints of each picture of one vehicle, as JSON lines."""
-    from pipeline.printing.vision import description_record
+    names, guests = _pictures(images), find_guests(None, descriptor)
 
-    _print_records(description_record, images, cores, weights, device)
+    from pipeline.stages.stills import description_record, print_records
+
+    print_records(description_record, names, set_up(cores, weights, device, Decoder.OPENCV, guests))
 
 
 @app.command()
 def track(
     video: Annotated[str, typer.Argument(metavar="VIDEO", help="A file, or a live camera's rtsp:// address.")],
     seconds: Annotated[float | None, typer.Option(min=1, max=86_400, help="Stop after this long.")] = None,
+    detector: Detector = None,
     cores: Cores = None,
     weights: Weights = None,
     device: DeviceOption = Device.AUTO,
     decoder: DecoderOption = Decoder.AUTO,
 ) -> None:
     """Print every vehicle's box in every frame, as MOTChallenge text."""
-    from pipeline.printing.vision import mot_lines
+    if "://" not in video and existing_source(video).is_dir():
+        raise InputError(f"{video} is a folder. Give one video, or use `crosscam run`.")
+    guests = find_guests(detector, None)
 
-    sys.stdout.writelines(mot_lines(video, seconds, set_up(cores, weights, device, decoder)))
+    from pipeline.stages.tracks import mot_lines
+
+    sys.stdout.writelines(mot_lines(video, seconds, set_up(cores, weights, device, decoder, guests)))
 
 
-def _print_records(
-    record_for: Callable[["Engine", str], dict[str, object]],
-    images: list[str],
-    cores: int | None,
-    weights: Path | None,
-    device: Device,
-) -> None:
-    for name in images:
-        Path(name).stat()
-    rig = start_engine(weights, cores, Device.CPU if device is Device.AUTO and len(images) < FEW_PICTURES else device)
-    with ThreadPoolExecutor(rig.threads) as pool, progress_bars(hidden=sys.stdout.isatty() or len(images) == 1) as bars:
-        for record in bars.track(pool.map(partial(record_for, rig.engine), images), len(images), description="Looking"):
-            print(json.dumps(record))
-    say(" ".join([f"Used {rig.engine.name}.", *rig.passed_over]))
+def _pictures(sources: list[str]) -> list[str]:
+    """Each file as it was typed, and each folder's pictures in the order of their names."""
+    for source in sources:
+        Path(source).stat()
+
+    from pipeline.pictures import PICTURE_SUFFIXES, files_under
+
+    names = []
+    for source in sources:
+        found = list(map(str, files_under([Path(source)], PICTURE_SUFFIXES))) if Path(source).is_dir() else [source]
+        if not found:
+            raise InputError(f"{source} holds no pictures. Give JPEG, PNG, WebP, BMP or TIFF files.")
+        names += found
+    return names

@@ -58,18 +58,10 @@ def annotate(store: Connection, folder: Path, survey: Survey, cores: int) -> Non
     (folder / ANNOTATED_FOLDER).mkdir(exist_ok=True)
     stopping = threading.Event()
     with ThreadPoolExecutor(cores) as pool, progress_bars() as bars:
-        advance = partial(
-            bars.advance, bars.add_task("Annotating", total=sum(each.duration_s for each in survey.stretches))
-        )
+        bar = bars.add_task("Annotating", total=sum(each.duration_s for each in survey.stretches))
+        write = partial(_write, advance=partial(bars.advance, bar), stopping=stopping)
         videos = [
-            pool.submit(
-                _write,
-                folder / ANNOTATED_FOLDER / file_name(each.camera, ".mp4"),
-                each,
-                marks[each.camera],
-                advance,
-                stopping,
-            )
+            pool.submit(write, _video_path(folder, each.camera), each, marks[each.camera])
             for each in survey.timelines
             if each.stretches
         ]
@@ -83,7 +75,11 @@ def annotate(store: Connection, folder: Path, survey: Survey, cores: int) -> Non
 
 def remove_annotated(folder: Path, cameras: set[str]) -> None:
     for camera in cameras:
-        (folder / ANNOTATED_FOLDER / file_name(camera, ".mp4")).unlink(missing_ok=True)
+        _video_path(folder, camera).unlink(missing_ok=True)
+
+
+def _video_path(folder: Path, camera: str) -> Path:
+    return folder / ANNOTATED_FOLDER / file_name(camera, ".mp4")
 
 
 def file_name(camera: str, suffix: str) -> str:

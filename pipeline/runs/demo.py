@@ -17,7 +17,7 @@ from pipeline.evaluation.truth import score
 from pipeline.runs.annotated import annotate
 from pipeline.runs.matching import match_in_two_passes
 from pipeline.runs.recordings import adopt
-from pipeline.runs.stills import take_stills
+from pipeline.runs.stills import still_engine, take_stills
 from pipeline.runs.summary import print_summary
 from pipeline.runs.watching import watch
 from pipeline.simulator import high_street
@@ -95,7 +95,7 @@ def _film(folder: Path, span_s: tuple[float, float], on_frame: Callable[[], None
 def _follow(store: Connection, folder: Path, setup: Setup) -> Survey:
     survey = plan_survey([str(folder / "videos")], None)
     adopt(store, folder, survey)
-    take_stills(store, survey, setup)
+    take_stills(store, survey, still_engine(setup))
     watch(store, setup, [], quiet=True)
     match_in_two_passes(store, [], quiet=True)
     return survey

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from pipeline.runs.annotated import annotate, remove_annotated
 from pipeline.runs.matching import is_final, match_in_two_passes, set_start
 from pipeline.runs.reuse import reconcile
-from pipeline.runs.stills import take_stills
+from pipeline.runs.stills import still_engine, take_stills
 from pipeline.runs.summary import print_speed, print_summary
 from pipeline.runs.timelines import print_timelines
 from pipeline.runs.watching import watch
@@ -18,19 +18,18 @@ from pipeline.store.settings import set_setting
 from pipeline.store.stretches import stored_stretches
 from pipeline.totals.markings import adopt_site_file
 from workers.matcher import Graph
-from workers.rig import Setup, start
+from workers.rig import Setup
 
 
 def run_recordings(survey: Survey, folder: Path, setup: Setup, *, annotated: bool, graph: Graph | None = None) -> None:
-    if setup.weights.guests:
-        # A network that turns out not to fit must not tie the folder to itself.
-        start(setup)
+    # A network that turns out not to work must not tie the folder to itself.
+    engine = still_engine(setup)
     with writing(folder) as store:
         claim(store, folder, f"recordings seen by {setup.weights}")
         set_start(store, graph)
         adopt(store, folder, survey)
         print_timelines(survey)
-        take_stills(store, survey, setup)
+        take_stills(store, survey, engine)
         began = time.monotonic()
         effort = watch(store, setup, survey.hints)
         match_in_two_passes(store, survey.hints)

@@ -17,10 +17,13 @@ from workers.rig import Setup, start
 from workers.sources.video import Video
 
 
-def take_stills(store: Connection, survey: Survey, setup: Setup) -> None:
+def still_engine(setup: Setup) -> Engine:
+    """With a GPU, worker processes start their own engines, and one picture a camera isn't worth another."""
+    return start(replace(setup, device=Device.CPU, decoder=Decoder.OPENCV) if setup.likely_gpus() else setup).engine
+
+
+def take_stills(store: Connection, survey: Survey, engine: Engine) -> None:
     """From the middle of each camera's footage, as a camera is often still being aimed at its start."""
-    # With a GPU, worker processes start their own engines, and one picture a camera isn't worth another.
-    setup = replace(setup, device=Device.CPU, decoder=Decoder.OPENCV) if setup.likely_gpus() else setup
     timelines = [timeline for timeline in survey.timelines if timeline.stretches]
     places = {hint.camera: hint for hint in survey.hints if isinstance(hint, Place)}
     store.execute(schema.cameras.delete().where(schema.cameras.c.name.not_in([each.camera for each in timelines])))
@@ -30,7 +33,7 @@ def take_stills(store: Connection, survey: Survey, setup: Setup) -> None:
         place_camera(store, timeline.camera, location, bearing)
     store.commit()
     for timeline in timelines:
-        _take_still(store, timeline, start(setup).engine)
+        _take_still(store, timeline, engine)
         store.commit()
 
 

@@ -1,5 +1,6 @@
 """The site file. docs/site.md describes it for users."""
 
+import re
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Self
@@ -7,31 +8,32 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from pipeline.site.markings import Markings, Zones
 from pipeline.site.paths import SITE_SUFFIXES
 from pipeline.site.section import Section
 from pipeline.site.services import Kafka, Retention
+from pipeline.site.yaml_file import read_yaml
 from topology.hints import Hint, KnownRoute, Place
 from topology.travel_time import MAX_TRAVEL_S
 from workers.errors import InputError
 
-MAX_SITE_BYTES = 2_000_000
 MAX_DISTRICTS = 1000
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[Tt_]| +)(\d\d?):(.+)")
 
 
-def _with_time_of_day(text: object) -> object:
+def _as_iso(text: object) -> object:
     """Pydantic alone would take 0700 for a Unix time, and a bare date for midnight."""
-    if isinstance(text, str) and not ("-" in text[:5] and ":" in text):
-        raise ValueError("write a date and a time, like 2026-03-02 07:00:00")
-    return text
+    if not isinstance(text, str):
+        return text
+    if not (found := _YEAR_FIRST.fullmatch(text)):
+        raise ValueError("write a date and a time, year first, like 2026-03-02 07:00:00")
+    return "{}-{:0>2}-{:0>2} {:0>2}:{}".format(*found.groups())
 
 
 class Camera(Section, Markings):
     source: str
-    start: Annotated[datetime, BeforeValidator(_with_time_of_day), Field(gt=datetime(1971, 1, 1))] | None = None  # noqa: DTZ001
+    start: Annotated[datetime, BeforeValidator(_as_iso), Field(gt=datetime(1971, 1, 1))] | None = None  # noqa: DTZ001
     location: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] | None = None
     bearing: Annotated[float, Field(ge=-360, le=360)] | None = None
     district: Annotated[int, Field(ge=0, lt=MAX_DISTRICTS)] = 0
@@ -91,20 +93,8 @@ def site_file_among(sources: list[str]) -> Path | None:
 
 def read_site(path: Path) -> Site:
     """No message quotes a value, as one may hold a camera's password."""
-    if path.stat().st_size > MAX_SITE_BYTES:
-        raise InputError(f"{path} is larger than a site file may be ({MAX_SITE_BYTES:,} bytes).")
     try:
-        # The base loader leaves every value as text, so a camera may be called `no` or `007`.
-        return Site.model_validate(YAML(typ="base", pure=True).load(path.read_bytes()) or {})
-    except MarkedYAMLError as error:
-        problem = str(error.problem).partition(" with value")[0].replace("'\\t' that cannot start any token", "tab")
-        raise InputError(
-            f"{path}, line {error.problem_mark.line + 1}: {problem}. Check its YAML and its indentation."
-        ) from None
-    except YAMLError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply to be a site file.") from None
+        return Site.model_validate(read_yaml(path) or {})
     except ValidationError as error:
         raise InputError(f"{path}: {'; '.join(map(_explain, error.errors()[:5]))}. See docs/site.md.") from None
 
@@ -115,8 +105,10 @@ def _explain(error: ErrorDetails) -> str:
         "missing": "is missing",
         "extra_forbidden": "is not a setting; check its spelling and indentation",
         "model_type": "must hold settings, as `name: value` lines",
-        "dict_type": "must hold one `name:` entry for each camera",
-        "tuple_type": "must be two numbers, like [51.5, -0.14]",
+        "dict_type": "must hold `name: value` lines",
+        "list_type": "must be a list, like [a, b]",
+        "tuple_type": "must be two values, like [51.5, -0.14]",
+        "float_parsing": "must be a number, like 51.5",
         "zoneinfo_str": "must be a time zone's name, like Europe/London",
     }.get(error["type"])
     message = error["msg"].removeprefix("Value error, ")

@@ -2,19 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
-from pathlib import Path
+from itertools import count, pairwise
 
-from pipeline.site.recordings import DATE_FOLDER, Recording
+from pipeline.site.folders import place_of
+from pipeline.site.recordings import Recording
 from pipeline.site.stamps import NameStamp
 from pipeline.site.timeline import SLACK_S
 
 _NUMBERED = re.compile(r"(?P<head>.*?)[-_ .(]*(?P<number>\d+)\)?")
 _CAMERA_WORD = re.compile(r"(?:^|[^a-z])(?:c|cam|camera|ch|channel)$", re.IGNORECASE)
 _PART_WORD = re.compile(r"(?:part|clip|seg|segment|chunk|file)$", re.IGNORECASE)
-_NOT_A_PLACE = re.compile(r"DCIM|\d{3}[A-Z_]{5}|" + DATE_FOLDER.pattern)
-"""Folders that a memory card or a recorder makes as it goes."""
 MIN_COUNTER_DIGITS = 3
 
 
@@ -28,21 +27,21 @@ class _Group:
 def group_cameras(loose: list[Recording], in_folders: list[Recording]) -> dict[str, list[Recording]]:
     """A folder is one camera, unless its files' names tell of several. So is a loose file with no time in its name."""
     groups = [_Group((*each.path.parent.parts, each.path.stem), [each]) for each in loose if not each.name_stamp]
-    for recordings, are_loose in (([each for each in loose if each.name_stamp], True), (in_folders, False)):
-        by_folder = defaultdict(list)
-        for recording in recordings:
-            by_folder[_place(recording.path.parent)].append(recording)
-        for folder, files in by_folder.items():
-            labelled = _by_label(files)
-            for label, members in labelled.items():
-                needed = label and (are_loose or len(labelled) > 1)
-                groups.append(_Group((*folder.parts, label) if needed else folder.parts, members))
+    groups += _by_place([each for each in loose if each.name_stamp], are_loose=True)
+    groups += _by_place(in_folders, are_loose=False)
     return dict(sorted(zip(_unique_names(groups), (group.recordings for group in groups), strict=True)))
 
 
-def _place(folder: Path) -> Path:
-    folder = folder.resolve()
-    return _place(folder.parent) if _NOT_A_PLACE.fullmatch(folder.name) else folder
+def _by_place(recordings: list[Recording], *, are_loose: bool) -> Iterator[_Group]:
+    places = {folder: place_of(folder) for folder in {each.path.parent for each in recordings}}
+    by_place = defaultdict(list)
+    for recording in recordings:
+        by_place[places[recording.path.parent]].append(recording)
+    for place, files in by_place.items():
+        labelled = _by_label(files)
+        for label, members in labelled.items():
+            needs_label = label and (are_loose or len(labelled) > 1)
+            yield _Group((*place.parts, label) if needs_label else place.parts, members)
 
 
 def _by_label(recordings: list[Recording]) -> dict[str, list[Recording]]:
@@ -84,14 +83,17 @@ def _simultaneous(recordings: list[Recording]) -> bool:
         for each in recordings
         if each.name_stamp
     )
-    return any(one[2] != other[2] and other[0] - one[0] < one[1] - SLACK_S for one, other in pairwise(spans))
+    return any(
+        label != next_label and next_s < start_s + duration_s - SLACK_S
+        for (start_s, duration_s, label), (next_s, _, next_label) in pairwise(spans)
+    )
 
 
 def _unique_names(groups: list[_Group]) -> list[str]:
     last = Counter(group.names[-1] for group in groups)
     names = ["/".join(group.names[-1 if last[group.names[-1]] == 1 else -2 :]) for group in groups]
-    used: Counter[str] = Counter()
-    for index, name in enumerate(names):
-        used[name] += 1
-        names[index] = name if used[name] == 1 else f"{name} ({used[name]})"
-    return names
+    taken: dict[str, None] = {}
+    for name in names:
+        numbered = (name if number == 1 else f"{name} ({number})" for number in count(1))
+        taken[next(each for each in numbered if each not in taken)] = None
+    return list(taken)

@@ -11,6 +11,7 @@ from pipeline.site.file import read_site, site_file_among
 from pipeline.site.grouping import group_cameras
 from pipeline.site.guests import Guests, guests_of
 from pipeline.site.markings import Markings
+from pipeline.site.paths import typed_path
 from pipeline.site.recordings import Recording, find_recordings
 from pipeline.site.slices import cut, parse_moment
 from pipeline.site.timeline import Clock, Timeline, lay_out
@@ -38,6 +39,7 @@ class Survey:
         return [stretch for timeline in self.timelines for stretch in timeline.stretches]
 
     def between(self, from_text: str | None, until_text: str | None) -> "Survey":
+        """The slice that --from and --until ask for."""
         first_s = min(stretch.start_s for stretch in self.stretches)
         last_s = max(stretch.start_s + stretch.duration_s for stretch in self.stretches)
         from_s = parse_moment(from_text, first_s, last_s, self.zone) if from_text else -math.inf
@@ -87,9 +89,8 @@ def _from_videos(sources: list[str], zone: ZoneInfo) -> Survey:
     notes = []
     for source in dict.fromkeys(sources):
         found = find_recordings(source)
-        (in_folders if Path(source).is_dir() else loose).update(
-            {each.path.resolve(): each for each in found.recordings}
-        )
+        chosen = in_folders if typed_path(source, Path()).is_dir() else loose
+        chosen.update({each.path.resolve(): each for each in found.recordings})
         notes += found.problems
     cameras = group_cameras([each for path, each in loose.items() if path not in in_folders], list(in_folders.values()))
     return Survey(zone, [lay_out(name, recordings, zone, None) for name, recordings in cameras.items()], [], notes)

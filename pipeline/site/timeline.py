@@ -6,11 +6,12 @@ from datetime import datetime
 from enum import StrEnum
 from zoneinfo import ZoneInfo
 
-from pipeline.site.recordings import Recording, name_order
+from pipeline.site.folders import name_order
+from pipeline.site.recordings import Recording
 from workers.errors import InputError
 from workers.sources.stretch import Piece, Stretch
 
-MIN_FPS = 3
+AMPLE_FPS = 3
 SLACK_S = 2.0
 """Files that meet within this follow on with no gap."""
 
@@ -41,11 +42,7 @@ def lay_out(camera: str, recordings: list[Recording], zone: ZoneInfo, start: dat
     clock, stamped = _stamped(sorted(recordings, key=lambda each: name_order(each.path)), zone)
     stretches: list[tuple[float, list[Piece]]] = []
     seen: dict[str, Recording] = {}
-    notes, end_s = [], -math.inf
-    if (fps := min(each.facts.fps for each in recordings)) < MIN_FPS:
-        notes.append(
-            f"{camera} has only {fps:.2g} frames a second, so it will miss vehicles. Tracking needs {MIN_FPS}."
-        )
+    notes, end_s = _notes_on_rates(camera, recordings), -math.inf
     for stamp_s, recording in stamped:
         duration_s, from_s = recording.facts.duration_s, 0.0
         # Chapters of one recording often carry the same time in their headers, so only names can show an overlap.
@@ -69,6 +66,20 @@ def lay_out(camera: str, recordings: list[Recording], zone: ZoneInfo, start: dat
         camera, clock, [Stretch(camera, start_s, tuple(pieces)) for start_s, pieces in stretches], notes
     )
     return replace(timeline.starting_at(unix_time(start, zone)), clock=Clock.GIVEN) if start else timeline
+
+
+def _notes_on_rates(camera: str, recordings: list[Recording]) -> list[str]:
+    notes = []
+    if (fps := min(each.facts.fps for each in recordings)) < AMPLE_FPS:
+        notes.append(
+            f"{camera} has only {fps:.2g} frames a second, so it will miss vehicles. Tracking needs {AMPLE_FPS}."
+        )
+    if bare := next((each for each in recordings if not each.facts.is_timed), None):
+        notes.append(
+            f"{bare.path} has no time stamps, so {bare.facts.fps:g} frames a second are assumed. If that is wrong, "
+            "so are its times: give it its rate with `ffmpeg -r RATE -i FILE -c copy FILE.mp4`."
+        )
+    return notes
 
 
 def unix_time(moment: datetime, zone: ZoneInfo) -> float:
@@ -104,12 +115,16 @@ def _through_clock_changes(named: list[tuple[list[float], Recording]]) -> list[t
     """A name in the repeated hour means the earliest time at which the camera wasn't already recording."""
     placed = [(readings[0], each) for readings, each in named if len(readings) == 1]
     doubtful = [(readings, each) for readings, each in named if len(readings) > 1]
-    while doubtful:
-        spans = [(start_s, start_s + each.facts.duration_s - SLACK_S) for start_s, each in placed]
-        _, start_s, index = min(
-            (any(first <= reading < last for first, last in spans), reading, index)
-            for index, (readings, _) in enumerate(doubtful)
-            for reading in readings
-        )
-        placed.append((start_s, doubtful.pop(index)[1]))
+    # Only the files that reach into that hour matter, and a survey may have very many others.
+    earliest_s = min((readings[0] for readings, _ in doubtful), default=math.inf)
+    latest_s = max((readings[-1] for readings, _ in doubtful), default=-math.inf)
+    spans = [(start_s, start_s + each.facts.duration_s - SLACK_S) for start_s, each in placed]
+    spans = [(first, last) for first, last in spans if first <= latest_s and last >= earliest_s]
+    choices = sorted((reading, index) for index, (readings, _) in enumerate(doubtful) for reading in readings)
+    starts_s: dict[int, float] = {}
+    for reading, index in choices:
+        if index not in starts_s and not any(first <= reading < last for first, last in reversed(spans)):
+            starts_s[index] = reading
+            spans.append((reading, reading + doubtful[index][1].facts.duration_s - SLACK_S))
+    placed += [(starts_s.get(index, readings[0]), each) for index, (readings, each) in enumerate(doubtful)]
     return sorted(placed, key=lambda stamped: (stamped[0], -stamped[1].facts.width, -stamped[1].facts.duration_s))

@@ -1,5 +1,7 @@
 import json
+import struct
 
+import cv2
 import numpy as np
 import pytest
 
@@ -45,5 +47,20 @@ def test_track_gives_each_track_once_in_every_frame_of_its_life(crosscam, footag
 @pytest.mark.parametrize("command", ["detect", "embed", "track"])
 def test_missing_or_wrong_file_is_named(crosscam, tmp_path, command):
     (tmp_path / "letter.jpg").write_text("Dear sir")
-    assert "No such file" in crosscam.refuses(command, tmp_path / "missing.jpg")
+    assert "missing.jpg" in crosscam.refuses(command, tmp_path / "missing.jpg")
     assert "letter.jpg is not a" in crosscam.refuses(command, tmp_path / "letter.jpg")
+
+
+def test_folder_stands_for_its_pictures(crosscam, portrait, tmp_path):
+    (tmp_path / "._a café.png").write_text("What macOS leaves on a card")
+    (tmp_path / "empty").mkdir()
+    assert json.loads(crosscam("detect", tmp_path).stdout)["image"] == str(tmp_path / "a café.png")
+    assert "holds no pictures" in crosscam.refuses("detect", tmp_path / "empty")
+    assert "is a folder" in crosscam.refuses("track", tmp_path)
+
+
+def test_small_file_of_many_pixels_is_refused_unread(crosscam, tmp_path):
+    jpeg = cv2.imencode(".jpg", np.zeros((20, 30, 3), np.uint8))[1].tobytes()
+    (tmp_path / "a.jpg").write_bytes(jpeg.replace(struct.pack(">HH", 20, 30), struct.pack(">HH", 9000, 9000)))
+    refusal = crosscam.start("detect", tmp_path / "a.jpg")
+    assert ("more than 67,108,864 pixels" in refusal.communicate()[1], refusal.returncode) == (True, 2)

@@ -35,6 +35,15 @@ def test_names_stay_as_typed(tmp_path):
     assert site.hints()[0] == KnownRoute("no", "007", 20, 90)
 
 
+def test_start_as_a_spreadsheet_writes_it_reads_the_same(tmp_path):
+    assert read(tmp_path, SITE.replace("2026-03-02 07:00:00", "2026/3/2 7:00")) == read(tmp_path, SITE)
+
+
+def test_cameras_may_share_settings_by_a_merge(tmp_path):
+    site = read(tmp_path, "cameras:\n a: &usual {source: a.mp4, bearing: 90}\n b: {<<: *usual, source: b.mp4}")
+    assert (site.cameras["b"].source, site.cameras["b"].bearing) == ("b.mp4", 90)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     assert read(tmp_path, SITE.replace("\n", "\r\n").encode(encoding)) == read(tmp_path, SITE)
@@ -51,11 +60,17 @@ def test_file_saved_on_windows_reads_the_same(tmp_path, encoding):
         (SITE.replace("51.5", "151.5"), "location"),
         (SITE.replace("2026-03-02 07:00:00", "0700"), "a date and a time"),
         (SITE.replace("2026-03-02", "02/03/2026"), "a date and a time"),
-        (SITE.replace("  007:", "  no:"), 'line 7: found duplicate key "no"'),
+        (SITE.replace("  007:", "  no:"), "line 7: that name is there already"),
         (SITE.replace("to: 007", "to: 7"), "camera '7'"),
         (SITE.replace("    source: a", "\tsource: a"), "line 4.*tab"),
         (SITE.encode("latin-1"), "UTF-8"),
         ("[" * 5000, "nested too deeply"),
+        (SITE.replace("a.mp4", r'"C:\Users\a.mp4"'), "line 4.*Windows path"),
+        (SITE.replace("a.mp4", r'"D:\videos\a.mp4"'), "line 4.*Windows path"),
+        (SITE.replace("a.mp4", "\u201ca.mp4\u201d"), "line 4.*curly quotes"),
+        (SITE.replace("  ", "\xa0\xa0"), "no-break spaces"),
+        ("a: &a [*a]", "aliases stand for more"),
+        ("a0: &a0 text\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)), "aliases stand"),
         ("#" * 3_000_000, "larger than"),
     ],
     ids=lambda value: str(value)[-20:],

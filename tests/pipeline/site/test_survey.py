@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from pipeline.site import folders
 from pipeline.site.survey import plan_survey
 from pipeline.site.timeline import Clock
 from tests.videos import noise_video
@@ -57,6 +58,14 @@ def unix(text):
             {"site": [["DJI_20260302070000_0001_D", "DJI_20260302070004_0002_D"]]},
         ),
         (["2026-03-02_07-00.mp4", "2026-03-02_07-01.mp4"], {"site": [["2026-03-02_07-00"], ["2026-03-02_07-01"]]}),
+        (
+            ["a/PRIVATE/AVCHD/BDMV/STREAM/00000.mp4", "b/PRIVATE/AVCHD/BDMV/STREAM/00000.mp4"],
+            {"a": [["00000"]], "b": [["00000"]]},
+        ),
+        (
+            ["M4ROOT/CLIP/C0001.MP4", "M4ROOT/CLIP/C0002.MP4", "M4ROOT/SUB/C0001S03.MP4", "$RECYCLE.BIN/old.mp4"],
+            {"site": [["C0001", "C0002"]]},
+        ),
         (["north/2026-03-02/070000.mp4", "north/2026-03-03/070000.mp4"], {"north": [["070000"], ["070000"]]}),
     ],
 )
@@ -131,3 +140,31 @@ def test_slice_across_files_and_midnight(tmp_path, first, last):
 def test_wrong_slice_is_refused(tmp_path, first, cause):
     with pytest.raises(InputError, match=cause):
         survey_of(tmp_path, ["a.mp4"]).between(first, None)
+
+
+def test_linked_folders_are_followed_once(tmp_path):
+    card = noise_video(tmp_path / "card" / "0001.mp4").parent
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "north").symlink_to(card)
+    (card / "loop").symlink_to(tmp_path / "site")
+    assert layout(survey_of(tmp_path, [])) == {"card": [["0001"]]}
+
+
+def test_site_file_from_windows_finds_its_footage(tmp_path):
+    noise_video(tmp_path / "Zählung" / "Nord Tor" / "0001.mp4")
+    (tmp_path / "site.yaml").write_text("cameras:\r\n  a:\r\n    source: .\\Zählung\\Nord Tor\\", "utf-16")
+    assert layout(plan_survey([str(tmp_path / "site.yaml")], None)) == {"a": [["0001"]]}
+
+
+def test_too_many_videos_are_refused_before_any_is_opened(tmp_path, monkeypatch):
+    monkeypatch.setattr(folders, "MAX_VIDEOS", 2)
+    for number in range(3):
+        (tmp_path / f"{number}.mp4").touch()
+    with pytest.raises(InputError, match="more than 2 videos"):
+        plan_survey([str(tmp_path)], None)
+
+
+def test_bare_stream_says_that_its_rate_is_assumed(tmp_path, ffmpeg):
+    ffmpeg("-i", noise_video(tmp_path / "a.avi"), "-c:v", "libx264", tmp_path / "bare.h264")
+    (note,) = plan_survey([str(tmp_path)], None).notes
+    assert "bare.h264 has no time stamps" in note

@@ -14,7 +14,7 @@ import msgspec
 import psutil
 
 from benchmarks.measure import CROSSCAM, measure
-from pipeline.runs.replay import read_sightings
+from pipeline.runs.sighting_file import read_sightings
 from tests.broker import KafkaServer
 from tests.postgres import Postgres
 from tests.services import Service, write_site

@@ -10,8 +10,6 @@ from pathlib import Path
 from urllib.parse import quote
 from xml.sax.saxutils import quoteattr
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 from sqlalchemy import Connection
 
 from pipeline.answers.counts import Count
@@ -23,8 +21,8 @@ from pipeline.answers.volumes import WHOLE_SHARE
 from pipeline.console import say
 from pipeline.exports.formats import Export
 from pipeline.exports.tables import Request, answers
-from pipeline.site.file import MAX_SITE_BYTES
 from pipeline.site.markings import UNASSIGNED
+from pipeline.site.yaml_file import read_yaml
 from workers.errors import InputError
 
 SLACK_S = 3.0
@@ -73,13 +71,10 @@ def sumo_data(store: Connection, what: Export, request: Request) -> Iterator[str
 
 
 def read_ids(path: Path) -> dict[str, str]:
-    try:
-        ids = YAML(typ="base", pure=True).load(path.read_bytes()) if path.stat().st_size <= MAX_SITE_BYTES else None
-    except (YAMLError, RecursionError):
-        ids = None
-    if not isinstance(ids, dict) or not all(isinstance(each, str) for pair in ids.items() for each in pair):
-        raise InputError(f"{path} must be YAML of up to {MAX_SITE_BYTES:,} bytes, with one `OUR_ID: YOUR_ID` a line.")
-    return ids
+    ids = read_yaml(path)
+    if not isinstance(ids, dict) or not all(isinstance(each, str) for each in ids.values()):
+        raise InputError(f"{path} must be YAML with one `OUR_ID: YOUR_ID` a line.")
+    return {ours: str(theirs) for ours, theirs in ids.items()}
 
 
 def _element(row: Count | Turn | Flow, ids: dict[str, str]) -> str:

@@ -12,7 +12,7 @@ from pipeline.kafka.messages import Message, message_of
 from pipeline.kafka.sender import Sender
 from pipeline.kafka.topics import prepare_topics
 from pipeline.printing.text import counted
-from pipeline.runs.replay import read_sightings
+from pipeline.runs.sighting_file import read_sightings
 from pipeline.runs.tempo import Tempo
 from pipeline.site.live import LiveSite
 from topology.linker import WARM_UP_S

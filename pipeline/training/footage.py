@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.console import progress_bars
 from pipeline.pictures import PICTURE_SUFFIXES, files_under, write_picture
-from pipeline.site.recordings import VIDEO_SUFFIXES
+from pipeline.site.folders import VIDEO_SUFFIXES
 from workers.boxes import Boxes, areas, centres, sizes
 from workers.camera.feed import follow
 from workers.camera.passes import Pass, is_a_pass

@@ -1,6 +1,6 @@
 """Builds the store of a live site after a year: 200 cameras, ten million sightings in 30 days, and a year of totals.
 
-Six hours of a simulated city are matched, and then repeated. Only the first day is tallied: the rest are copies.
+Six hours of a simulated city are matched, and then repeated. Only the first day is added up: the rest are copies.
 """
 
 import argparse

@@ -11,6 +11,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from multiprocessing import Process
 from pathlib import Path
 from statistics import median
@@ -24,33 +25,70 @@ from playwright.sync_api import sync_playwright
 from benchmarks.measure import CROSSCAM
 from benchmarks.writer import keep_writing
 from pipeline.answers.question import DAY_S
-from pipeline.search.lookalikes import Scope, described, lookalikes, picture_engine
+from pipeline.search.lookalikes import Scope, lookalikes
+from pipeline.search.pictures import described, picture_engine
 from pipeline.search.spaces import load_spaces
 from pipeline.store.browsing import find_sightings
 from pipeline.store.folder import reading
 
-TRIES, SEARCHES = 9, 40
+TRIES, SEARCHES = 5, 40
 CALLS = {
     "site": "site",
     "map": "map",
     "alerts": "alerts",
+    "events, the first": "events",
     "cameras": "cameras",
+    "camera": "camera?name={camera}",
+    "camera/picture": "camera/picture?name={camera}",
+    "camera/markings": "camera/markings?name={camera}",
+    "lines": "lines",
+    "zones": "zones",
+    "exports": "exports",
+    "searches": "searches",
     "sightings": "sightings",
     "journeys": "journeys",
-    "audit, a link": "audit/link",
-    "audit, an unlinked sighting": "audit/unlinked",
+    "journey": "journey?sighting={sighting}",
+    "audit": "audit",
+    "audit/link": "audit/link",
+    "audit/unlinked": "audit/unlinked",
+    "audit/count": "audit/count",
+    "audit/footage, the first picture": "audit/footage?camera={camera}&from_s={first_s}",
     "routes, at a past time": "routes?at_s={at_s}&limit=5000",
     "volumes, all cameras, a day": "volumes?{day}&limit=5000",
+    "volumes, all cameras, a year as one": "volumes?{year}&interval_s=0",
+    "peak-hours, all cameras, a day": "peak-hours?{day}",
     "counts, all cameras, a day": "counts?{day}",
     "counts, a camera, a year by the day": "counts?{year}&camera={camera}&interval_s=86400",
+    "turns, all cameras, a year as one": "turns?{year}&interval_s=0",
     "travel-times, a route, a day": "travel-times?{day}&{route}",
     "travel-times, a route, a year by the day": "travel-times?{year}&{route}&interval_s=86400",
     "travel-times, all pairs, a day": "travel-times?{day}",
     "usual-times, a day": "usual-times?{day}&{route}",
+    "od, a year": "od?{year}",
     "od/matrix, a day": "od/matrix?{day}",
     "od/matrix, a year": "od/matrix?{year}",
+    "export/counts, a camera, a day": "export/counts?{day}&camera={camera}",
+    "report, a day": "report?{day}",
 }
-PAGES = ("network", "cameras", "camera", "routes", "route", "origins", "journeys", "journey", "audit", "export")
+"""A year begins and ends inside a day where it can, so that every level of the totals is read."""
+INTO_A_DAY_S = 33_300
+STREAMS = ("events", "audit/footage")
+ONLY_OF_VIDEO = ("camera/picture", "audit/footage")
+PAGES = (
+    "network",
+    "cameras",
+    "camera",
+    "routes",
+    "route",
+    "origins",
+    "journeys",
+    "journey",
+    "search",
+    "audit",
+    "judge",
+    "export",
+    "api",
+)
 VISIT = """(address) => new Promise((painted) => {
     const main = document.querySelector("main");
     const afterNextPaint = () => requestAnimationFrame(() => setTimeout(painted));
@@ -104,22 +142,39 @@ def timings(run: Path, client: httpx2.Client, server: psutil.Process) -> Iterato
     earlier = {"until_s": max(at_s - 3600, first_s + 120), "limit": 1000}
     ids = [each["id"] for each in client.get("/api/sightings", params=earlier).json()["items"]]
     route = f"source={road['source']}&target={road['target']}"
-    spans = {"day": f"from_s={at_s - DAY_S}&until_s={at_s}", "year": f"from_s={first_s}&until_s={at_s}"}
+    year_s = (first_s + INTO_A_DAY_S, at_s - INTO_A_DAY_S) if at_s - first_s > 2 * DAY_S else (first_s, at_s)
+    spans = {"day": f"from_s={at_s - DAY_S}&until_s={at_s}", "year": "from_s={}&until_s={}".format(*year_s)}
+    camera = road["source"]
+    has_video = client.get("/api/audit/count").json() is not None
 
     for name, template in CALLS.items():
-        path = template.format(at_s=at_s, camera=road["source"], route=route, **spans)
-        yield name, timed([server], lambda _, path=path: client.get(f"/api/{path}").raise_for_status())
+        path = template.format(first_s=first_s, at_s=at_s, camera=camera, sighting=ids[0], route=route, **spans)
+        if has_video or not path.startswith(ONLY_OF_VIDEO):
+            yield name, timed([server], lambda _, path=path: fetch(client, path))
+    for path in ("zones", f"camera/markings?name={camera}"):
+        unchanged = client.get(f"/api/{path}").json()
+        put = partial(client.put, f"/api/{path}", json=unchanged)
+        yield f"PUT {path.partition('?')[0]}", timed([server], lambda _, put=put: put().raise_for_status())
+    pair = client.get("/api/journeys").json()["items"][0]["stops"][:2]
+    previous, sighting = (stop["sighting"]["id"] for stop in pair)
+    verdict = {"previous": previous, "sighting": sighting, "same": None}
+    yield "POST audit/link", timed([server], lambda _: client.post("/api/audit/link", json=verdict).raise_for_status())
 
     def search(number: int) -> None:
         client.post("/api/search/sighting", params={"id": ids[23 * number % len(ids)]}).raise_for_status()
 
-    def command(_: int) -> None:
-        subprocess.run([CROSSCAM, "search", run, ids[0]], check=True, capture_output=True)
-
     yield "search by a sighting", timed([server], search, SEARCHES)
     yield "search by a picture", picture_timing(run, ids[0])
-    yield "crosscam search", timed([psutil.Process()], command, 3)
     yield from page_timings(f"{client.base_url}", server, f"name={road['source']}&{route}&sighting={ids[0]}", at_s)
+
+
+def fetch(client: httpx2.Client, path: str) -> None:
+    """Of an endless or long stream, only the first line."""
+    if path.startswith(STREAMS):
+        with client.stream("GET", f"/api/{path}") as response:
+            next(response.raise_for_status().iter_lines())
+    else:
+        client.get(f"/api/{path}").raise_for_status()
 
 
 def picture_timing(run: Path, sighting_id: str) -> Timing:
@@ -132,7 +187,7 @@ def picture_timing(run: Path, sighting_id: str) -> Timing:
             described(engine, np.zeros((96, 128, 3), np.uint8))
             lookalikes(store, spaces, stand_in, Scope(), 24)
 
-        return timed([psutil.Process()], search)
+        return timed([psutil.Process()], search, 3)
 
 
 def page_timings(url: str, server: psutil.Process, query: str, at_s: float) -> Iterator[tuple[str, Timing]]:
@@ -145,7 +200,7 @@ def page_timings(url: str, server: psutil.Process, query: str, at_s: float) -> I
         for name in PAGES:
 
             def visit(number: int, name: str = name) -> None:
-                page.evaluate(VISIT, f"#/{name}?{query}&at={at_s - number}")
+                page.evaluate(VISIT, f"#/{name}?{'' if name == 'search' else query}&at={at_s - number}")
 
             yield f"page {name}", timed(working, visit)
 
@@ -159,8 +214,9 @@ def main() -> None:
             results.append(dict(timings(run, client, server)))
     print(f"{'ms':42}", *[" median  slowest     CPU |"] * len(results), "ratio")
     for name in results[0]:
-        columns = ("{:7.0f} {:8.0f} {:7.0f} |".format(*result[name]) for result in results)
-        print(f"{name:42}", *columns, f"{results[-1][name].median_ms / results[0][name].median_ms:5.1f}")
+        row = [result.get(name, Timing(np.nan, np.nan, np.nan)) for result in results]
+        columns = ("{:7.0f} {:8.0f} {:7.0f} |".format(*timing) for timing in row)
+        print(f"{name:42}", *columns, f"{row[-1].median_ms / row[0].median_ms:5.1f}")
 
 
 if __name__ == "__main__":

@@ -19,8 +19,7 @@ OPPOSITE_COSINE = -0.8
 LEAST_TRAVEL_S = 2.0
 AGREEMENT_COST, DOUBTFUL_ORDER_COST, ORDER_COST = 0.05, 0.5, 2.0
 """For each second by which a clock is moved, or a route runs backwards. A two-way road's error costs up to 1."""
-LEAST_ERROR_S, VERIFIED_SHARE = 0.5, 0.1
-MIN_VERIFIED_LINKS, WRONG_SHARE = 20, 0.01
+LEAST_ERROR_S = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,28 +64,6 @@ def clock_network(roads: Witnesses, names: list[str]) -> nx.DiGraph:
         for tail, head, sign in ((first, second, 1), (second, first, -1)):
             network.add_edge(tail, head, ahead_s=sign * float(roads.ahead_s[road]), error_s=float(roads.errors_s[road]))
     return network
-
-
-def median_shares(links: float, sure_share: float) -> Floats:
-    """The quantiles that bracket the true median. For each link that isn't sure, about one more is wrong or lost."""
-    reach = min(WRONG_SHARE + max(1 - sure_share, 0) + 1 / np.sqrt(links), 0.5)
-    return np.array([0.5 - reach, 0.5, 0.5 + reach])
-
-
-def verified_s(clocks: nx.DiGraph, source: str, target: str, links: float, bracket_s: Floats) -> float | None:
-    """The true median, if the clocks and the links together fix it to within a tenth. See `median_shares`."""
-    measured_s, unsure_s = float(bracket_s[1]), float(np.diff(bracket_s).max())
-    if links < MIN_VERIFIED_LINKS or source not in clocks or target not in clocks:
-        return None
-    limit_s = VERIFIED_SHARE * (measured_s + MAX_OFFSET_S)
-    try:
-        error_s, path = nx.single_source_dijkstra(clocks, source, target, limit_s, "error_s")
-    except nx.NetworkXNoPath:
-        return None
-    ahead_s = nx.path_weight(clocks, path, "ahead_s")
-    # Clocks that the roads can't tell apart are more likely right than the roads are.
-    true_s = measured_s - ahead_s * (abs(ahead_s) > error_s / 2)
-    return true_s if np.hypot(error_s, unsure_s) <= VERIFIED_SHARE * true_s else None
 
 
 def estimate_offsets(routes: Routes, direct: Mask, gates: Gates) -> Floats:

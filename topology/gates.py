@@ -13,7 +13,6 @@ from topology.sighting import Sighting
 WAYS = 8
 """A camera has up to this many entries, and as many exits. Gate n of either kind belongs to camera n // WAYS."""
 ENTRY, EXIT = 0, 1
-HEADINGS = ("right", "down-right", "down", "down-left", "left", "up-left", "up", "up-right")
 SAME_GATE_COSINE = math.cos(math.radians(50))
 VIEWS = 12
 """A vehicle's heading in the picture, in this many steps, tells from which side it is seen."""

@@ -7,11 +7,12 @@ import networkx as nx
 import numpy as np
 
 from topology.arrays import Floats, Mask, Singles
-from topology.clocks import median_shares, verified_s
 from topology.forecast import Forecast
-from topology.gates import ENTRY, EXIT, HEADINGS, WAYS
+from topology.gates import ENTRY, EXIT, WAYS
 from topology.learning import MIN_SURE_SHARE, Knowledge
+from topology.sighting import HEADINGS
 from topology.travel_time import CENTRES_S, quantiles_s, smoothed_shares
+from topology.verified_times import median_shares, verified_s
 
 PEAK_PROMINENCE, PEAK_LINKS = 0.25, 50.0
 MIN_RECENT_LINKS = 4.0

@@ -9,6 +9,8 @@ from msgspec import Meta, Struct
 from topology.arrays import Embeddings
 
 POSES = ("front", "rear", "left", "right")
+HEADINGS = ("right", "down-right", "down", "down-left", "left", "up-left", "up", "up-right")
+"""Directions in the picture, clockwise."""
 MAX_EMBEDDING_LENGTH = 16_384
 LATEST_S = 1e11
 """In the year 5138. It catches times that were given in milliseconds."""

@@ -1,4 +1,4 @@
-"""Whether a travel time can be shown to be good to a tenth, and what its cameras' clocks add to it."""
+"""What was known of the cameras' clocks on each day."""
 
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -16,9 +16,14 @@ from pipeline.store.clocks import Evidence, clocks_by_day
 @dataclass(frozen=True, slots=True)
 class Clocks:
     network: nx.DiGraph
-    """As `topology.clocks.verified_s` takes it."""
+    """As `topology.verified_times.verified_s` takes it."""
     sure_shares: dict[tuple[str, str], float]
     usual_sure_share: float
+    groups: dict[str, int]
+    """Cameras that two-way roads connect have the same number."""
+
+    def can_compare(self, source: str, target: str) -> bool:
+        return source == target or (source in self.groups and self.groups[source] == self.groups.get(target))
 
     def sure_share(self, source: str, target: str) -> float:
         return self.sure_shares.get((source, target), self.usual_sure_share)
@@ -40,4 +45,5 @@ def _clocks(contents: tuple[bytes, ...]) -> Clocks:
         network.add_edge(first, second, ahead_s=ahead_s, error_s=error_s)
         network.add_edge(second, first, ahead_s=-ahead_s, error_s=error_s)
     shares = {(source, target): share for district in districts for source, target, share in district.sure_shares}
-    return Clocks(network, shares, median(shares.values() or [0.0]))
+    groups = {name: number for number, names in enumerate(nx.weakly_connected_components(network)) for name in names}
+    return Clocks(network, shares, median(shares.values() or [0.0]), groups)

@@ -15,13 +15,14 @@ from pipeline.site.markings import Line
 from pipeline.store.selections import UNKNOWN
 from pipeline.totals.catalogue import Label, LabelKind
 from pipeline.totals.markings import BLANK, stored_markings
-from pipeline.totals.passes import HEADING_STEPS, NO_HEADING
-from pipeline.totals.table import Kind, Totals
+from pipeline.totals.table import HEADING_STEPS, NO_HEADING, Kind, Totals
 from topology.arrays import Floats
-from topology.gates import HEADINGS
+from topology.sighting import HEADINGS
 
 USUAL_SHARE = 0.01
 """A direction through the picture with fewer of a camera's vehicles is listed only where it has some."""
+SMOOTHING = np.array([1, 3, 4, 3, 1])
+"""The weights of a heading's neighbours, in the search for the peaks of a camera's traffic."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +59,9 @@ def counts(store: Connection, question: Question, *, by_class: bool = True) -> I
                 )
             else:
                 expected = _through_picture(series, passes[camera], coverage, compasses[camera])
-            for from_s, until_s, way, sort, shown in series.cells(expected, classes_in(reader, ever[camera]), coverage):
-                yield Count(from_s, until_s, name, *way, sort, *shown, {from_s, until_s - 60} <= peaks_s[name])
+            cells = series.cells(expected, classes_in(reader, ever[camera]), coverage, peaks_s[name])
+            for from_s, until_s, (line, direction), vehicle_class, vehicles, covered, in_peak_hour in cells:
+                yield Count(from_s, until_s, name, line, direction, vehicle_class, vehicles, covered, in_peak_hour)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,11 +77,11 @@ class _Compass:
 def _compass(ever: Totals) -> _Compass:
     """Each heading goes with the nearest peak of the camera's traffic, so a slanting road isn't split in two."""
     vehicles = np.bincount(ever.steps, ever.counts, NO_HEADING + 1)
-    smooth = sum(
-        weight * np.roll(vehicles[:HEADING_STEPS], by) for by, weight in zip(range(-2, 3), (1, 3, 4, 3, 1), strict=True)
-    )
-    neighbours = (np.arange(HEADING_STEPS)[:, None] + np.array([0, -1, 1])) % HEADING_STEPS
-    uphill = neighbours[np.arange(HEADING_STEPS), (smooth + np.arange(HEADING_STEPS) / 100)[neighbours].argmax(1)]
+    steps = np.arange(HEADING_STEPS)
+    smooth = vehicles[(steps[:, None] + np.arange(-2, 3)) % HEADING_STEPS] @ SMOOTHING
+    neighbours = (steps[:, None] + np.array([0, -1, 1])) % HEADING_STEPS
+    # The hundredths break ties. Each pass of the loop doubles the steps that have been climbed.
+    uphill = neighbours[steps, (smooth + steps / 100)[neighbours].argmax(1)]
     for _ in range(HEADING_STEPS.bit_length()):
         uphill = uphill[uphill]
     names = [HEADINGS[round(peak / HEADING_STEPS * len(HEADINGS)) % len(HEADINGS)] for peak in uphill.tolist()]

@@ -2,7 +2,7 @@
 
 A missed link turns one long journey into two short ones. If each link is missed with a small chance q, a journey of k
 links is found whole only 1 - qk of the time, and each of its heads and tails appears by itself q of the time. So the
-table is corrected by q times a totals that holds k for each journey, and -1 for each head and tail.
+table is corrected by q times `Kind.CORRECTIONS`, which holds k for each journey, and -1 for each head and tail.
 """
 
 from collections.abc import Iterator
@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
 from sqlalchemy import Connection
 
 from pipeline.answers.question import Question
-from pipeline.answers.reader import TotalsReader, share
+from pipeline.answers.reader import TotalsReader, least, share
 from pipeline.totals.catalogue import Catalogue
 from pipeline.totals.markings import stored_zones
 from pipeline.totals.table import Kind, Totals
@@ -48,7 +47,7 @@ def flows(store: Connection, question: Question, *, zones: bool = True) -> Itera
     """
     reader = TotalsReader.open(store, question)
     places = _Places.of(reader, stored_zones(store) if zones else {})
-    for edges in reader.windows():
+    for edges in reader.windows_with_traffic():
         yield from _flows(reader, places, edges)
 
 
@@ -80,30 +79,35 @@ class _Places:
     def sums(self, totals: Totals, intervals: int) -> Floats:
         return np.bincount(self.rows(totals), totals.counts, intervals * len(self.names)).astype(float)
 
-    def table(self, totals: Totals, intervals: int) -> csr_array:
-        """Rows x destinations."""
-        size = len(self.names)
-        # Journeys that end nowhere go in a spare column, which is quicker than leaving them out.
-        columns = np.where(self.numbers == NO_PLACE, size, self.numbers)[totals.targets]
-        by_column = coo_array((totals.counts, (self.rows(totals), columns)), (intervals * size, size + 1)).tocsc()
-        return by_column[:, :size].tocsr()
+    def cells(self, totals: Totals) -> tuple[Indices, Floats]:
+        """Those that have journeys, in order, with their vehicles. A cell is a row and a destination."""
+        destinations = self.numbers[totals.targets]
+        ending = destinations != NO_PLACE
+        numbers = (self.rows(totals) * len(self.names) + destinations)[ending]
+        cells = np.unique(numbers)
+        return cells, np.bincount(np.searchsorted(cells, numbers), totals.counts[ending], len(cells)).astype(float)
 
 
 def _flows(reader: TotalsReader, places: _Places, edges: Indices) -> Iterator[Flow]:
     intervals, trips = len(edges) - 1, reader.read(Kind.TRIPS, edges)
-    rows, destinations = (table := places.table(trips, intervals)).nonzero()
-    if not len(rows):
-        return
-    mends = places.table(reader.read(Kind.MENDS, edges), intervals)[rows, destinations]
-    vehicles, (times, origins) = table[rows, destinations], np.divmod(rows, len(places.names))
-    corrected = (vehicles + broken_share(reader.catalogue) * mends).clip(0).round(1)
+    cells, vehicles = places.cells(trips)
+    corrected_cells, corrections = places.cells(reader.read(Kind.CORRECTIONS, edges))
+    changes = dict(zip(corrected_cells.tolist(), (broken_share(reader.catalogue) * corrections).tolist(), strict=True))
     alone = places.sums(trips.where(trips.targets == 0), intervals)
-    rates = (1 - alone / places.sums(reader.read(Kind.PASSES, edges), intervals).clip(1))[rows].round(3)
+    match_rates = (1 - alone / places.sums(reader.read(Kind.PASSES, edges), intervals).clip(1)).round(3).tolist()
     coverage = np.full((len(places.names), intervals), np.nan)
     np.fmin.at(coverage, places.numbers[reader.cameras], reader.coverage(reader.cameras, edges))
-    least = np.fmin(coverage[origins, times], coverage[destinations, times])
-    columns = (edges[times] * 60.0, edges[times + 1] * 60.0, origins, destinations, vehicles, corrected, rates, least)
-    for from_s, until_s, origin, goal, count, mended, rate, covered in zip(
-        *(each.tolist() for each in columns), strict=True
-    ):
-        yield Flow(from_s, until_s, places.names[origin], places.names[goal], count, mended, rate, share(covered))
+    shares, edges_s = [list(map(share, row)) for row in coverage.tolist()], (edges * 60.0).tolist()
+    for cell, found in zip(cells[vehicles != 0].tolist(), vehicles[vehicles != 0].tolist(), strict=True):
+        row, destination = divmod(cell, len(places.names))
+        interval, origin = divmod(row, len(places.names))
+        yield Flow(
+            from_s=edges_s[interval],
+            until_s=edges_s[interval + 1],
+            origin=places.names[origin],
+            destination=places.names[destination],
+            vehicles=int(found),
+            corrected=round(max(found + changes.get(cell, 0), 0.0), 1),
+            match_rate=match_rates[row],
+            coverage=least(shares[origin][interval], shares[destination][interval]),
+        )

@@ -1,6 +1,7 @@
-"""Turns a totals of travel times into each pair's percentiles."""
+"""Turns totals of travel times into each pair's percentiles."""
 
-from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -9,15 +10,14 @@ from pipeline.answers.clocks import Clocks
 from pipeline.totals.histograms import STOPPED, quantiles_s
 from pipeline.totals.table import STEP_BITS, Totals, run_starts
 from topology.arrays import Indices, taken
-from topology.clocks import MIN_VERIFIED_LINKS, median_shares, verified_s
+from topology.verified_times import MIN_VERIFIED_LINKS, median_shares, verified_s
 
 SHARES = np.array([0.5, 0.85, 0.95])
 LEAST_VERIFIED_S = 5.0
 """A step of the histogram is more than a tenth of any shorter time."""
 
 
-@dataclass(frozen=True, slots=True)
-class Percentiles:
+class Percentiles(NamedTuple):
     """The vehicles from one place to another in one interval. Places are the catalogue's labels."""
 
     source: int
@@ -33,10 +33,10 @@ class Percentiles:
 
     def clock_error_s(self, clocks: Clocks, source: str, target: str) -> float | None:
         """What the two cameras' clocks add to the times, if the median is verified."""
+        if self.vehicles < MIN_VERIFIED_LINKS or not clocks.can_compare(source, target):
+            return None
         # One camera's clock agrees with itself.
         network = nx.empty_graph([source], nx.DiGraph) if source == target else clocks.network
-        if self.vehicles < MIN_VERIFIED_LINKS or source not in network or target not in network:
-            return None
         in_one_picture = source == target and self.source != self.target
         shares = median_shares(self.vehicles, 1 if in_one_picture else clocks.sure_share(source, target))
         bracket_s = quantiles_s(*self.histogram, np.zeros(1, np.intp), shares)[0]
@@ -52,16 +52,16 @@ def percentiles(totals: Totals) -> list[Percentiles]:
     if not (totals := totals.where((totals.steps != STOPPED) & (totals.counts > 0))):
         return []
     firsts, steps = run_starts(totals.cameras, totals.times, totals.keys >> STEP_BITS), totals.steps
-    columns = (
-        _names(taken(totals, firsts)),
-        np.add.reduceat(totals.counts, firsts).tolist(),
-        quantiles_s(steps, totals.counts, firsts, SHARES).tolist(),
-        map(slice, firsts.tolist(), [*firsts[1:].tolist(), len(totals)]),
-    )
-    return [
-        Percentiles(*name, vehicles, stopped.get(name, 0), median_s, p85_s, p95_s, (steps[rows], totals.counts[rows]))
-        for name, vehicles, (median_s, p85_s, p95_s), rows in zip(*columns, strict=True)
-    ]
+    names, sizes = _names(taken(totals, firsts)), np.add.reduceat(totals.counts, firsts).tolist()
+    times_s, bounds = quantiles_s(steps, totals.counts, firsts, SHARES).tolist(), pairwise([*firsts.tolist(), None])
+    found = []
+    for name, size, (median_s, p85_s, p95_s), (first, until) in zip(names, sizes, times_s, bounds, strict=True):
+        source, target, interval = name
+        histogram = steps[first:until], totals.counts[first:until]
+        found.append(
+            Percentiles(source, target, interval, size, stopped.get(name, 0), median_s, p85_s, p95_s, histogram)
+        )
+    return found
 
 
 def _names(totals: Totals) -> list[tuple[int, int, int]]:

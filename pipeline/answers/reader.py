@@ -1,4 +1,4 @@
-"""The totals, open for reading."""
+"""Reads the totals for one question: its intervals, their vehicles and their coverage."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -40,7 +40,7 @@ class Extent:
 
 def extent(store: Connection) -> Extent:
     catalogue = load_catalogue(store)
-    from_s, until_s = main_era(catalogue) or (None, None)
+    from_s, until_s = _main_era(catalogue) or (None, None)
     return Extent(
         from_s,
         until_s,
@@ -50,7 +50,7 @@ def extent(store: Connection) -> Extent:
     )
 
 
-def main_era(catalogue: Catalogue) -> Span | None:
+def _main_era(catalogue: Catalogue) -> Span | None:
     return catalogue.eras[int(np.argmax(catalogue.era_sightings))] if catalogue.eras else None
 
 
@@ -80,20 +80,28 @@ class TotalsReader:
         asked, eras = self.question, self.catalogue.eras
         if not eras and None in (asked.from_s, asked.until_s):
             return
-        least = self._rounded(asked.from_s or 0, math.floor)
-        most = None if asked.until_s is None else self._rounded(asked.until_s, math.ceil)
-        if asked.interval_s is None or None not in (asked.from_s, most):
-            eras = [(eras[0][0] if asked.from_s is None else least * 60, eras[-1][1] if most is None else most * 60)]
+        earliest = self._rounded(asked.from_s or 0, math.floor)
+        latest = None if asked.until_s is None else self._rounded(asked.until_s, math.ceil)
+        if asked.interval_s is None or None not in (asked.from_s, latest):
+            first_s = eras[0][0] if asked.from_s is None else earliest * 60
+            eras = [(first_s, eras[-1][1] if latest is None else latest * 60)]
         for from_s, until_s in eras:
-            first, until = max(self._rounded(from_s, math.floor), least), self._rounded(until_s, math.ceil)
-            if first >= (until := min(until, most or until)):
+            first, until = max(self._rounded(from_s, math.floor), earliest), self._rounded(until_s, math.ceil)
+            until = until if latest is None else min(until, latest)
+            if first >= until:
                 continue
             if asked.interval_s is None:
                 yield np.array([first, until])
                 continue
             days = max(CAMERA_DAYS // max(cameras or len(self.cameras), 1), 1)
             for edges in grids(first, until, asked.interval_s // 60, self.zone, days):
-                yield self._checked(edges.clip(least, most))
+                yield self._checked(edges.clip(earliest, latest))
+
+    def windows_with_traffic(self, cameras: int | None = None) -> Iterator[Indices]:
+        """Without those that lie outside the site's time, for answers that have no rows there."""
+        for edges in self.windows(cameras):
+            if any(from_s < edges[-1] * 60 and until_s >= edges[0] * 60 for from_s, until_s in self.catalogue.eras):
+                yield edges
 
     def read(
         self, kind: Kind, edges: Indices, cameras: Sequence[int] | None = None, source: int | None = None
@@ -119,7 +127,7 @@ class TotalsReader:
         for row, camera in enumerate(cameras):
             if camera in spans:
                 shares[row] = _shares(spans[camera], edges)
-            elif camera not in self.catalogue.beating:
+            elif camera not in self.catalogue.with_heartbeats:
                 shares[row] = unknown
         return shares
 
@@ -163,9 +171,14 @@ def _shares(spans: list[Span], edges: Indices) -> Floats:
     return np.diff(np.interp(edges * 60.0, times_s, np.r_[0, steps_s.cumsum()])) / np.diff(edges * 60.0)
 
 
-def cell(vehicles: int, coverage: float) -> tuple[int | None, float | None]:
-    """A count and its coverage, as they are shown: a camera that was down has no count."""
-    return (None if coverage == 0 and not vehicles else vehicles), share(coverage)
+def count_or_none(vehicles: int, coverage: float) -> int | None:
+    """A camera that was down has no count."""
+    return None if coverage == 0 and not vehicles else vehicles
+
+
+def least(one: float | None, other: float | None) -> float | None:
+    """Of two coverages. One that is unknown is passed over."""
+    return other if one is None else one if other is None else min(one, other)
 
 
 def share(coverage: float) -> float | None:

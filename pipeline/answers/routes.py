@@ -1,7 +1,8 @@
 """How each route is doing at one moment, against its usual time for that weekday and hour."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 
@@ -34,7 +35,7 @@ class Basis(StrEnum):
 
 
 DAYS_BACK = {Basis.WEEKDAY: range(7, 57, 7), Basis.HOUR: range(1, 7)}
-AROUND = 3 * HOUR
+HOURS_AROUND = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +74,9 @@ def route_states(store: Connection, at_s: float, recent_s: int = RECENT_S) -> li
     clocks, states = ClockHistory(store, at_s, at_s).at(at_s), []
     for pair in recent.keys() | usual.keys():
         now, (then, basis) = recent.get(pair), usual.get(pair, (None, Basis.AROUND))
+        if now and then and basis is Basis.AROUND and then.vehicles - now.vehicles < LEAST_USUAL_VEHICLES:
+            # In a short run, the hours around hold little but the very vehicles that would be compared with them.
+            then = None
         source, target = map(name, pair)
         error_s = (then or recent[pair]).clock_error_s(clocks, source, target)
         shown = _shown(then, basis, hour, error_s or 0) if then else None
@@ -86,10 +90,12 @@ def route_states(store: Connection, at_s: float, recent_s: int = RECENT_S) -> li
 
 
 def usual_times(store: Connection, source: str, target: str, from_s: float, until_s: float) -> Iterator[Usual]:
-    """Hour by hour, for the hours that have one."""
+    """Hour by hour, for the hours that have one. A run of ten minutes or less has nothing to compare with."""
     reader = TotalsReader.open(store, Question(from_s, until_s, 3600, (source, target)))
+    if sum(last_s - first_s for first_s, last_s in reader.catalogue.eras) <= RECENT_S:
+        return
     first, last = (reader.catalogue.number(Label(LabelKind.CAMERA, name)) for name in (source, target))
-    for hours in grids(int(from_s // 60), -int(-until_s // 60), HOUR, reader.zone, 7):
+    for hours in grids(int(from_s // 60), math.ceil(until_s / 60), HOUR, reader.zone, 7):
         history = ClockHistory(store, int(hours[0]) * 60, int(hours[-1]) * 60)
         for (_, _, hour), (times, basis) in sorted(_usual(reader, [last], hours, first).items()):
             error_s = times.clock_error_s(history.at(int(hours[hour]) * 60), source, target)
@@ -114,14 +120,22 @@ def _usual(
     found: dict[tuple[int, int, int], tuple[Percentiles, Basis]] = {}
     for basis in Basis:
         if basis is Basis.AROUND:
-            shifted = [hours + shift for shift in range(-AROUND, AROUND + 1, HOUR)]
+            totals = _hours_around(reader, targets, hours, source)
         else:
-            shifted = [_days_before(reader, hours, days) for days in DAYS_BACK[basis]]
-        totals = Totals.joined([reader.read(Kind.HOPS, edges, targets, source) for edges in shifted])
+            earlier = (_days_before(reader, hours, days) for days in DAYS_BACK[basis])
+            totals = Totals.joined([reader.read(Kind.HOPS, edges, targets, source) for edges in earlier])
         for times in percentiles(totals):
             if times.vehicles >= LEAST_USUAL_VEHICLES:
                 found.setdefault((times.source, times.target, times.interval), (times, basis))
     return found
+
+
+def _hours_around(reader: TotalsReader, targets: list[int], hours: Indices, source: int | None) -> Totals:
+    """Each hour gets the vehicles of those on either side of it, too."""
+    steps = np.arange(1, HOURS_AROUND + 1) * HOUR
+    totals = reader.read(Kind.HOPS, np.r_[hours[0] - steps[::-1], hours, hours[-1] + steps], targets, source)
+    shifted = [replace(totals, times=totals.times - shift) for shift in range(2 * HOURS_AROUND + 1)]
+    return Totals.joined([each.where((each.times >= 0) & (each.times < len(hours) - 1)) for each in shifted])
 
 
 def _days_before(reader: TotalsReader, edges: Indices, days: int) -> Indices:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from pipeline.answers.clocks import ClockHistory
 from pipeline.answers.percentiles import percentiles
 from pipeline.answers.question import Question
-from pipeline.answers.reader import TotalsReader, share, unknown_name
+from pipeline.answers.reader import TotalsReader, least, share, unknown_name
 from pipeline.totals.catalogue import Catalogue, Label, LabelKind
 from pipeline.totals.table import Kind, Totals
 from topology.arrays import Indices, Mask
@@ -34,7 +34,7 @@ class TravelTime:
     reliability: float | None
     """p95 over the median: 1 where all take equally long."""
     stopped: int
-    """Vehicles that were left out, as they stopped on the way."""
+    """Vehicles that stopped on the way. They are in no other figure, so the links number `vehicles` plus these."""
     verified: bool
     """Whether the median is good to a tenth. Only then are the times corrected for the clocks."""
     clock_error_s: float | None
@@ -58,12 +58,14 @@ def travel_times(
     lines, among the question's cameras. `direct` takes only the vehicles that passed no other camera between.
     """
     reader = TotalsReader.open(store, question)
-    kinds, cameras = [Kind.HOPS] if direct else [Kind.HOPS, Kind.REACHES], _cameras_of(reader.catalogue)
+    kinds, cameras = [Kind.HOPS] if direct else [Kind.HOPS, Kind.LONG_HOPS], _cameras_of(reader.catalogue)
     is_line = cameras != np.arange(len(cameras))
-    sources, targets = (_places(reader, name) & (is_line | (not lines_only)) for name in (source, target))
+    sources, targets = _places(reader, source), _places(reader, target)
+    if lines_only:
+        sources, targets = sources & is_line, targets & is_line
     only_source = int(sources.argmax()) if source else None
     arrivals = sorted(set(cameras[targets].tolist()), key=reader.catalogue.name)
-    for edges in reader.windows(len(arrivals)):
+    for edges in reader.windows_with_traffic(len(arrivals)):
         for group in _groups(arrivals):
             totals = Totals.joined([reader.read(kind, edges, group, only_source) for kind in kinds])
             wanted = sources[totals.sources] & targets[totals.targets]
@@ -80,32 +82,41 @@ def _groups(targets: list[int]) -> Iterator[list[int]]:
         targets, size = targets[size:], min(2 * size, TARGETS_AT_ONCE)
 
 
-def _rows(reader: TotalsReader, cameras: Indices, edges: Indices, totals: Totals) -> Iterator[TravelTime]:
-    found, edges_s, names = percentiles(totals), (edges * 60.0).tolist(), reader.catalogue.labels
-    if not found:
-        return
-    history = ClockHistory(reader.store, edges_s[0], edges_s[-1])
-    camera_of = cameras.tolist()
-    used = list({camera_of[place] for each in found for place in (each.source, each.target)})
-    coverage = dict(zip(used, reader.coverage(used, edges).tolist(), strict=True))
+def _rows(reader: TotalsReader, cameras: Indices, edges: Indices, totals: Totals) -> list[TravelTime]:
+    if not (found := percentiles(totals)):
+        return []
+    edges_s, history = (edges * 60.0).tolist(), ClockHistory(reader.store, edges[0] * 60.0, edges[-1] * 60.0)
+    clocks = [history.at(until_s - 1) for until_s in edges_s[1:]]
+    places = list({place for each in found for place in (each.source, each.target)})
+    names = {place: _named(reader.catalogue.labels[place]) for place in places}
+    shares = reader.coverage(cameras[places].tolist(), edges).tolist()
+    coverage = {place: list(map(share, row)) for place, row in zip(places, shares, strict=True)}
     rows = []
-    for each in found:
-        (source, source_line), (target, target_line) = _named(names[each.source]), _named(names[each.target])
-        from_s, until_s = edges_s[each.interval : each.interval + 2]
-        error_s = each.clock_error_s(history.at(until_s - 1), source, target)
-        median_s, p85_s, p95_s = (round(at - (error_s or 0), 1) for at in (each.median_s, each.p85_s, each.p95_s))
-        covered = (coverage[camera_of[place]][each.interval] for place in (each.source, each.target))
+    for each in sorted(found, key=lambda each: (names[each.target], names[each.source], each.interval)):
+        (source, source_line), (target, target_line) = names[each.source], names[each.target]
+        error_s = each.clock_error_s(clocks[each.interval], source, target)
+        median_s, p95_s = round(each.median_s - (error_s or 0), 1), round(each.p95_s - (error_s or 0), 1)
         rows.append(
             TravelTime(
-                *(from_s, until_s, source, source_line, target, target_line, each.vehicles, median_s, p85_s, p95_s),
+                from_s=edges_s[each.interval],
+                until_s=edges_s[each.interval + 1],
+                source=source,
+                source_line=source_line,
+                target=target,
+                target_line=target_line,
+                vehicles=each.vehicles,
+                median_s=median_s,
+                p85_s=round(each.p85_s - (error_s or 0), 1),
+                p95_s=p95_s,
                 reliability=round(p95_s / median_s, 2) if median_s > 0 else None,
                 stopped=each.stopped,
                 verified=error_s is not None,
+                # Adding zero turns -0.0 into 0.0.
                 clock_error_s=None if error_s is None else round(error_s, 1) + 0.0,
-                coverage=min((part for part in map(share, covered) if part is not None), default=None),
+                coverage=least(coverage[each.source][each.interval], coverage[each.target][each.interval]),
             )
         )
-    yield from sorted(rows, key=lambda row: (row.target, row.target_line, row.source, row.source_line, row.from_s))
+    return rows
 
 
 def _named(place: Label) -> tuple[str, str]:

@@ -36,8 +36,9 @@ def turns(store: Connection, question: Question, *, by_class: bool = True) -> It
     """Every pair of arms in every interval, and the unassigned where there are any."""
     reader, markings = TotalsReader.open(store, question), stored_markings(store)
     catalogue = reader.catalogue
-    had_arms = {label.camera for label in catalogue.labels if label.kind is LabelKind.ARM}
-    cameras = [camera for camera in reader.cameras if catalogue.name(camera) in had_arms | markings.keys()]
+    marked = {label.camera for label in catalogue.labels if label.kind is LabelKind.ARM}
+    marked |= {camera for camera, drawn in markings.items() if drawn.arms}
+    cameras = [camera for camera in reader.cameras if catalogue.name(camera) in marked]
     ever = by_camera(reader.ever(Kind.PASSES, cameras))
 
     def way_of(from_arm: int, to_arm: int, _: int) -> Way:
@@ -53,5 +54,6 @@ def turns(store: Connection, question: Question, *, by_class: bool = True) -> It
                 way: reader.coverage_since_drawn(camera, [arms[arm] for arm in way], edges, coverage)
                 for way in product(arms, arms)
             }
-            for from_s, until_s, way, sort, shown in series.cells(expected, classes_in(reader, ever[camera]), coverage):
-                yield Turn(from_s, until_s, name, *way, sort, *shown, {from_s, until_s - 60} <= peaks_s[name])
+            cells = series.cells(expected, classes_in(reader, ever[camera]), coverage, peaks_s[name])
+            for from_s, until_s, (from_arm, to_arm), vehicle_class, vehicles, covered, in_peak_hour in cells:
+                yield Turn(from_s, until_s, name, from_arm, to_arm, vehicle_class, vehicles, covered, in_peak_hour)

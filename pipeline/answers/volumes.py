@@ -10,8 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sqlalchemy import Connection
 
 from pipeline.answers.question import QUARTER_S, Question, grids
-from pipeline.answers.reader import TotalsReader, cell
-from pipeline.totals.levels import DAY, HOUR, QUARTER
+from pipeline.answers.reader import TotalsReader, count_or_none, share
+from pipeline.totals.levels import DAY, HOUR, QUARTER, ceiling
 from pipeline.totals.table import Kind
 from topology.arrays import Indices
 
@@ -46,16 +46,17 @@ def volumes(store: Connection, question: Question) -> Iterator[Volume]:
     reader = TotalsReader.open(store, question)
     for edges in reader.windows():
         spans_s = list(pairwise((edges * 60.0).tolist()))
-        tables = (_vehicles(reader, reader.cameras, edges).tolist(), reader.coverage(reader.cameras, edges).tolist())
-        for camera, vehicles, coverage in zip(reader.cameras, *tables, strict=True):
-            for span_s, *shown in zip(spans_s, vehicles, coverage, strict=True):
-                yield Volume(*span_s, reader.catalogue.name(camera), *cell(*shown))
+        vehicles, coverage = _vehicles(reader, reader.cameras, edges), reader.coverage(reader.cameras, edges)
+        for row, name in enumerate(map(reader.catalogue.name, reader.cameras)):
+            cells = zip(spans_s, vehicles[row].tolist(), coverage[row].tolist(), strict=True)
+            for (from_s, until_s), count, covered in cells:
+                yield Volume(from_s, until_s, name, count_or_none(count, covered), share(covered))
 
 
 def peak_hours(store: Connection, question: Question) -> Iterator[PeakHour]:
     """The question's interval plays no part."""
     reader = TotalsReader.open(store, replace(question, interval_s=QUARTER_S))
-    for edges in reader.windows():
+    for edges in reader.windows_with_traffic():
         yield from _peaks(reader, reader.cameras, int(edges[0]), int(edges[-1]))
 
 
@@ -70,14 +71,12 @@ def peak_minutes_s(reader: TotalsReader, cameras: list[int], edges: Indices) -> 
 
 def _peaks(reader: TotalsReader, cameras: list[int], first: int, until: int) -> Iterator[PeakHour]:
     """Of each day between those minutes."""
-    edges = np.arange(-(-first // QUARTER) * QUARTER, until + 1, QUARTER)
+    edges = np.arange(ceiling(first, QUARTER), until + 1, QUARTER)
     if len(edges) < 5:
         return
     quarters = sliding_window_view(_vehicles(reader, cameras, edges), 4, axis=1)
-    short = sliding_window_view(
-        np.fmin(reader.coverage(cameras, edges), reader.spanned(edges)) < WHOLE_SHARE, 4, axis=1
-    ).any(2)
-    hours = np.where(short, 0, quarters.sum(2))
+    is_partial = np.fmin(reader.coverage(cameras, edges), reader.spanned(edges)) < WHOLE_SHARE
+    hours = np.where(sliding_window_view(is_partial, 4, axis=1).any(2), 0, quarters.sum(2))
     for begins, ends in pairwise(next(grids(first, until, DAY, reader.zone, (until - first) // DAY + 2)).tolist()):
         starts = np.flatnonzero((edges[:-4] >= begins) & (edges[4:] <= ends))
         for row, camera in enumerate(cameras if len(starts) else []):

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 from sqlalchemy import Connection, select
 
 from pipeline.answers.counts import counts
 from pipeline.answers.question import Question
 from pipeline.answers.reader import TotalsReader, extent
 from pipeline.answers.volumes import volumes
-from pipeline.audit.samples import COUNTED_S, Task, still_drawn, stored_judgements
-from pipeline.store.schema import links, sightings
+from pipeline.audit.judgements import COUNTED_S, Task, still_drawn, stored_judgements
+from pipeline.store.schema import judgements, links, sightings
 from pipeline.totals.catalogue import load_catalogue
 from pipeline.totals.markings import stored_markings
 from pipeline.totals.table import Kind
@@ -53,7 +52,7 @@ def audit(store: Connection) -> Audit:
     stored[Task.COUNT] = {name: each for name, each in stored[Task.COUNT].items() if still_drawn(markings, each)}
     sure = {task: {name: each for name, each in stored[task].items() if each["verdict"] is not None} for task in Task}
     query = select(sightings.c.id, links.c.previous).outerjoin(links, links.c.sighting == sightings.c.id)
-    now = dict(store.execute(query.where(sightings.c.id.in_([*sure[Task.LINK], *sure[Task.UNLINKED]]))).all())
+    now = dict(store.execute(query.where(sightings.c.id.in_(select(judgements.c.subject)))).all())
     erased = bool(load_catalogue(store).deleted)
 
     def verdicts(task: Task) -> list[bool]:
@@ -89,6 +88,8 @@ def ratio_error(pairs: list[tuple[int, int]]) -> Estimate | None:
     ours, true = np.array(pairs).reshape(-1, 2).T
     if len(pairs) < LEAST_COUNTED_MINUTES or not true.sum():
         return None
+    from scipy.special import stdtrit  # It is slow to import, and most reports have no audit.
+
     ratio = ours.sum() / true.sum()
     variance = (((ours - ratio * true) ** 2).sum() + 1) * len(pairs) / (len(pairs) - 1)
     reach = stdtrit(len(pairs) - 1, 0.975) * math.sqrt(variance) / true.sum()

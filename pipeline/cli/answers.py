@@ -25,7 +25,7 @@ From = Annotated[str | None, typer.Option("--from", metavar="TIME", help="From h
 Until = Annotated[str | None, typer.Option("--until", metavar="TIME", help="Up to here.")]
 Cameras = Annotated[list[str] | None, typer.Option("--camera", metavar="NAME", help="Only this one. Repeat for more.")]
 Classes = Annotated[list[str] | None, typer.Option("--class", metavar="NAME", help="Only this one. Repeat for more.")]
-HEADING_LINES = {Format.CSV: 1, Format.CSV_SEMICOLON: 1, Format.GEOJSON: 2}
+HEADING_LINES = {Format.CSV: 1, Format.CSV_SEMICOLON: 1, Format.JSON: 2, Format.GEOJSON: 2}
 OFFICE_SUFFIXES = {".doc", ".docx", ".ods", ".pdf", ".xls", ".xlsx"}
 UNIT_S = {"": 60, "m": 60, "min": 60, "h": 3600, "d": 86_400, "s": 1}
 
@@ -58,8 +58,7 @@ def export(
 ) -> None:
     """Write a run's counts, travel times, origin-destination table, journeys or sightings."""
     from pipeline.exports import writing
-    from pipeline.exports.sumo import read_ids
-    from pipeline.exports.tables import Request
+    from pipeline.exports.tables import Request, default_interval_s
 
     _check_target(to)
     form = chosen_format(what, form, to.suffix if to else "")
@@ -67,10 +66,20 @@ def export(
         raise InputError("--source, --target and --direct are for travel-times. Choose cameras with --camera.")
     if source and target and cameras:
         raise InputError("--source and --target already name both ends. Leave out --camera.")
-    interval_s = _interval_s(interval or ("all" if what is Export.OD else "15m"))
+    if sumo_ids and form is not Format.SUMO:
+        raise InputError("--sumo-ids is for SUMO's files. Add --format sumo.")
+    interval_s = _interval_s(interval) if interval else default_interval_s(what)
     with _answering(run) as store:
         question = _question(store, from_time, until_time, interval_s, cameras, classes)
-        request = Request(question, by_class, source, target, direct, zones, read_ids(sumo_ids) if sumo_ids else {})
+        request = Request(
+            question,
+            by_class=by_class,
+            source=source,
+            target=target,
+            direct=direct,
+            zones=zones,
+            sumo_ids=_ids(sumo_ids),
+        )
         pieces = _noting_no_rows(writing.export(store, what, form, request), what, form)
         if to:
             writing.save(to, encoding_of(form), lambda file: file.writelines(pieces))
@@ -99,6 +108,15 @@ def report(
     say(f"Wrote {to}")
 
 
+def _ids(path: Path | None) -> dict[str, str]:
+    if path is None:
+        return {}
+    from pipeline.exports.sumo_ids import MAX_IDS_BYTES, parse_ids
+
+    with path.open("rb") as file:
+        return parse_ids(file.read(MAX_IDS_BYTES + 1))
+
+
 def _noting_no_rows(pieces: Iterator[str], what: Export, form: Format) -> Iterator[str]:
     lines = 0
     for piece in pieces:
@@ -124,14 +142,16 @@ def _check_target(to: Path | None) -> None:
 @contextmanager
 def _answering(run: str) -> Iterator["Connection"]:
     """Markings that were changed just before a dashboard was stopped are applied first."""
-    from pipeline.runs.matching import apply_markings, awaits_markings
     from pipeline.store.database import open_store
     from pipeline.store.settings import is_unfinished
+    from pipeline.totals.markings import awaits_markings
 
     with closing(open_store(run)) as opened:
         with opened.reading() as store:
             waiting = awaits_markings(store)
         if waiting:
+            from pipeline.runs.matching import apply_markings
+
             say("Markings have changed, so the run is being counted again first.")
             apply_markings(opened)
         with opened.reading() as store:
@@ -158,14 +178,18 @@ def _question(
 ) -> "Question":
     from pipeline.answers.question import Question
     from pipeline.answers.reader import extent
-    from pipeline.site.slices import parse_moment
     from pipeline.store.settings import time_zone
 
-    if bare := [text for text in (from_time, until_time) if text and re.fullmatch(r"\s*[\d.]+\s*", text)]:
-        raise InputError(f"{bare[0]!r} could mean several times. Write 07:00 for a time of day, or 7m for one elapsed.")
-    stored, zone = extent(store), time_zone(store)
-    from_s, until_s = (
-        parse_moment(text, stored.from_s or 0, stored.until_s or 0, zone) if text else None
-        for text in (from_time, until_time)
-    )
-    return Question(from_s, until_s, interval_s, tuple(cameras or ()), tuple(classes or ()))
+    def moment_s(text: str | None) -> float | None:
+        if not text:
+            return None
+        from pipeline.site.slices import parse_moment
+
+        if re.fullmatch(r"\s*[\d.]+\s*", text):
+            raise InputError(
+                f"{text!r} could mean several times. Write 07:00 for a time of day, or 7m for one elapsed."
+            )
+        stored = extent(store)
+        return parse_moment(text, stored.from_s or 0, stored.until_s or 0, time_zone(store))
+
+    return Question(moment_s(from_time), moment_s(until_time), interval_s, tuple(cameras or ()), tuple(classes or ()))

@@ -7,6 +7,7 @@ import typer
 
 from pipeline.cli.options import Weights
 from pipeline.cli.serve import Run
+from pipeline.console import printable
 from workers.errors import InputError
 
 app = typer.Typer()
@@ -25,7 +26,9 @@ def search(
     near: Annotated[
         str | None, typer.Option(metavar="TIME", help="Look for it around 07:15 or 2026-03-02T07:15, not lately.")
     ] = None,
-    among: Annotated[int | None, typer.Option(min=1, metavar="N", help="Compare it with so many, not 20,000.")] = None,
+    among: Annotated[
+        int | None, typer.Option(min=1, max=10**9, metavar="N", help="Compare it with so many, not 200,000.")
+    ] = None,
     limit: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Give so many results.")] = 10,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON lines.")] = False,
     weights: Weights = None,
@@ -33,6 +36,8 @@ def search(
     """Find a vehicle's other sightings, from one of them or from a picture. The search is logged."""
     if (sighting is None) == (picture is None):
         raise InputError("Give a sighting's id, or --picture IMAGE, but not both.")
+    if sighting and printable(sighting) != sighting:
+        raise InputError(f"{sighting!r} is not a sighting's id. Give one from the column `sighting` of the journeys.")
     if sighting and (camera or near or among):
         raise InputError("--camera, --near and --among go with --picture. A sighting has its own place and time.")
 

@@ -19,6 +19,7 @@ class Format(StrEnum):
     CSV = "csv"
     CSV_SEMICOLON = "csv-semicolon"
     """For Excel where the decimal mark is a comma."""
+    JSON = "json"
     GEOJSON = "geojson"
     SUMO = "sumo"
     AI_CITY = "ai-city"
@@ -26,26 +27,27 @@ class Format(StrEnum):
 
 
 _CSV = (Format.CSV, Format.CSV_SEMICOLON)
+_TABLE = (*_CSV, Format.JSON, Format.JSON_LINES)
 FORMATS = {
-    Export.COUNTS: (*_CSV, Format.GEOJSON, Format.SUMO),
-    Export.TURNS: (*_CSV, Format.GEOJSON, Format.SUMO),
-    Export.PEAK_HOURS: (*_CSV, Format.GEOJSON),
-    Export.TRAVEL_TIMES: (*_CSV, Format.GEOJSON),
-    Export.OD: (*_CSV, Format.GEOJSON, Format.SUMO),
-    Export.JOURNEYS: (*_CSV, Format.AI_CITY),
+    Export.COUNTS: (*_TABLE, Format.GEOJSON, Format.SUMO),
+    Export.TURNS: (*_TABLE, Format.GEOJSON, Format.SUMO),
+    Export.PEAK_HOURS: (*_TABLE, Format.GEOJSON),
+    Export.TRAVEL_TIMES: (*_TABLE, Format.GEOJSON),
+    Export.OD: (*_TABLE, Format.GEOJSON, Format.SUMO),
+    Export.JOURNEYS: (*_TABLE, Format.AI_CITY),
     Export.SIGHTINGS: (Format.JSON_LINES,),
 }
 """The first of each is its default."""
 SUFFIXES = {
     Format.CSV: ".csv",
     Format.CSV_SEMICOLON: ".csv",
+    Format.JSON: ".json",
     Format.GEOJSON: ".geojson",
     Format.SUMO: ".xml",
     Format.AI_CITY: ".txt",
     Format.JSON_LINES: ".jsonl",
 }
-
-
+SUGGESTED = {SUFFIXES[form]: form for form in (Format.CSV, Format.JSON, Format.JSON_LINES, Format.GEOJSON, Format.SUMO)}
 WHY_EMPTY = {
     Export.TURNS: "Turns need a camera with arms, and sightings in the time asked for.",
     Export.PEAK_HOURS: "A peak hour needs four whole quarters of an hour in a row.",
@@ -56,9 +58,7 @@ WHY_EMPTY = {
 
 def chosen_format(what: Export, form: Format | None, suffix: str = "") -> Format:
     """The one that is asked for, or else the one that a file's name suggests."""
-    form = form or {".csv": Format.CSV, ".geojson": Format.GEOJSON, ".xml": Format.SUMO}.get(
-        suffix.lower(), FORMATS[what][0]
-    )
+    form = form or SUGGESTED.get(suffix.lower(), FORMATS[what][0])
     if form not in FORMATS[what]:
         raise InputError(f"{what} can't be exported as {form}. Give --format one of: {', '.join(FORMATS[what])}.")
     return form

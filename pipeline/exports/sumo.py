@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
-from pathlib import Path
 from urllib.parse import quote
 from xml.sax.saxutils import quoteattr
 
@@ -22,7 +21,6 @@ from pipeline.console import say
 from pipeline.exports.formats import Export
 from pipeline.exports.tables import Request, answers
 from pipeline.site.markings import UNASSIGNED
-from pipeline.site.yaml_file import read_yaml
 from workers.errors import InputError
 
 SLACK_S = 3.0
@@ -68,13 +66,6 @@ def sumo_data(store: Connection, what: Export, request: Request) -> Iterator[str
         say(note)
         yield f"    <!-- {note} -->\n"
     yield "</data>\n"
-
-
-def read_ids(path: Path) -> dict[str, str]:
-    ids = read_yaml(path)
-    if not isinstance(ids, dict) or not all(isinstance(each, str) for each in ids.values()):
-        raise InputError(f"{path} must be YAML with one `OUR_ID: YOUR_ID` a line.")
-    return {ours: str(theirs) for ours, theirs in ids.items()}
 
 
 def _element(row: Count | Turn | Flow, ids: dict[str, str]) -> str:

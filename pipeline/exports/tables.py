@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from pipeline.answers.counts import Count, counts
 from pipeline.answers.od import Flow, flows
-from pipeline.answers.question import Question
+from pipeline.answers.question import QUARTER_S, Question
 from pipeline.answers.reader import TotalsReader
 from pipeline.answers.travel_times import TravelTime, travel_times
 from pipeline.answers.turns import Turn, turns
@@ -54,6 +54,10 @@ class Request:
 class Table:
     columns: list[str]
     rows: Iterator[tuple[Any, ...]]
+
+
+def default_interval_s(what: Export) -> int | None:
+    return None if what is Export.OD else QUARTER_S
 
 
 def answers(store: Connection, what: Export, request: Request) -> tuple[type, Iterator[Any]]:

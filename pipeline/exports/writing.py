@@ -2,62 +2,92 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import msgspec
 from sqlalchemy import Connection
 
-from pipeline.exports.ai_city import ai_city_tracks
 from pipeline.exports.formats import Export, Format, chosen_format
-from pipeline.exports.geojson import geojson
-from pipeline.exports.sumo import sumo_data
 from pipeline.exports.tables import Request, Table, selection, table
 from pipeline.store.log import in_time_order
-from pipeline.totals.updating import refuse_while_recounting
+from pipeline.totals.markings import refuse_while_recounting
 
 ROWS_AT_ONCE = 1000
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\n")
 
 
 def export(store: Connection, what: Export, form: Format, request: Request) -> Iterator[str]:
     """The text, in pieces. Bad input is refused before the first."""
     if what not in (Export.SIGHTINGS, Export.JOURNEYS):
         refuse_while_recounting(store)
-    match chosen_format(what, form):
-        case Format.JSON_LINES:
-            pages = in_time_order(store, selection(store, request.question))
-            pieces: Iterator[str] = (msgspec.json.Encoder().encode_lines(page).decode() for page in pages)
-        case Format.AI_CITY:
-            pieces = ai_city_tracks(store, selection(store, request.question))
-        case Format.SUMO:
-            pieces = sumo_data(store, what, request)
-        case Format.GEOJSON:
-            pieces = geojson(store, table(store, what, request), zones=what is Export.OD and request.zones)
-        case _:
-            pieces = _csv(table(store, what, request), decimal_comma=form is Format.CSV_SEMICOLON)
+    pieces = _pieces(store, what, chosen_format(what, form), request)
     # The first is a heading, and the second needs the first answer.
     return chain(list(islice(pieces, 2)), pieces)
 
 
-def _csv(written: Table, *, decimal_comma: bool) -> Iterator[str]:
-    def cell(value: object) -> object:
-        if isinstance(value, str):
-            # A spreadsheet would run a cell that begins like a formula.
-            return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
-        if isinstance(value, bool):
-            return "true" if value else "false"
-        return str(value).replace(".", ",") if decimal_comma and isinstance(value, float) else value
+def _pieces(store: Connection, what: Export, form: Format, request: Request) -> Iterator[str]:
+    """The rarer formats need slow imports, such as OpenCV, which a CSV file shouldn't wait for."""
+    match form:
+        case Format.JSON_LINES if what is Export.SIGHTINGS:
+            return map(_json_lines, in_time_order(store, selection(store, request.question)))
+        case Format.JSON_LINES:
+            return map(_json_lines, _objects(table(store, what, request)))
+        case Format.JSON:
+            return _json_array(table(store, what, request))
+        case Format.AI_CITY:
+            from pipeline.exports.ai_city import ai_city_tracks
 
+            return ai_city_tracks(store, selection(store, request.question))
+        case Format.SUMO:
+            from pipeline.exports.sumo import sumo_data
+
+            return sumo_data(store, what, request)
+        case Format.GEOJSON:
+            from pipeline.exports.geojson import geojson
+
+            return geojson(store, table(store, what, request), zones=what is Export.OD and request.zones)
+        case _:
+            return _csv(table(store, what, request), decimal_comma=form is Format.CSV_SEMICOLON)
+
+
+def _objects(written: Table) -> Iterator[list[dict[str, object]]]:
+    while page := list(islice(written.rows, ROWS_AT_ONCE)):
+        yield [dict(zip(written.columns, row, strict=True)) for row in page]
+
+
+def _json_lines(page: Sequence[object]) -> str:
+    return msgspec.json.Encoder().encode_lines(page).decode()
+
+
+def _json_array(written: Table) -> Iterator[str]:
+    yield "["
+    for number, page in enumerate(_objects(written)):
+        yield (",\n" if number else "\n") + _json_lines(page).rstrip().replace("\n", ",\n")
+    yield "\n]\n"
+
+
+def _csv(written: Table, *, decimal_comma: bool) -> Iterator[str]:
     rows = chain([written.columns], written.rows)
+    cells: dict[type, Callable[[Any], str]] = {str: _never_a_formula, bool: {True: "true", False: "false"}.__getitem__}
+    if decimal_comma:
+        cells[float] = lambda value: str(value).replace(".", ",")
     while page := list(islice(rows, ROWS_AT_ONCE)):
         text = io.StringIO()
         csv.writer(text, delimiter=";" if decimal_comma else ",", lineterminator="\n").writerows(
-            map(cell, row) for row in page
+            [cells[type(value)](value) if type(value) in cells else value for value in row] for row in page
         )
         yield text.getvalue()
+
+
+@lru_cache(4096)
+def _never_a_formula(text: str) -> str:
+    """A spreadsheet would run a cell that begins like one. A bare carriage return would begin another cell."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 
 def save(path: Path, encoding: str, write: Callable[[TextIO], None]) -> None:

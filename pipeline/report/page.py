@@ -13,10 +13,11 @@ from pipeline.answers.od import broken_share
 from pipeline.answers.question import DAY_S, QUARTER_S, Question
 from pipeline.answers.reader import TotalsReader, extent
 from pipeline.audit.estimates import audit
+from pipeline.console import printable
 from pipeline.report import sections
 from pipeline.report.charts import Axis
 from pipeline.store.settings import is_unfinished
-from pipeline.totals.updating import refuse_while_recounting
+from pipeline.totals.markings import refuse_while_recounting
 from workers.errors import InputError
 
 CHART_INTERVALS = {
@@ -40,17 +41,18 @@ def report(store: Connection, question: Question, title: str) -> str:
     scope = _scope(store, question)
     rows, direct, zone = sections.camera_rows(scope), sections.routes(scope), scope.axis.zone
     classes = sum((by_class for row in rows for by_class in row.ways.values()), Counter[str]())
-    pages = Environment(
+    templates = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"number": "{:,.0f}".format, "percent": "{:.0%}".format, "tenths": "{:.1%}".format}
+    templates.filters |= {"number": "{:,.0f}".format, "percent": "{:.0%}".format, "tenths": "{:.1%}".format}
+    peak_days = round((scope.axis.until_s - scope.peaks_from_s) / DAY_S)
     by_day = scope.axis.until_s - scope.axis.from_s > DAY_S
-    return pages.get_template("page.html").render(
-        title=title,
+    return templates.get_template("page.html").render(
+        title=printable(title),
         period=_period(scope.axis.from_s, scope.axis.until_s, zone),
         zone=zone.key,
         question=question,
@@ -58,7 +60,7 @@ def report(store: Connection, question: Question, title: str) -> str:
         version=version("crosscam"),
         interval=CHART_INTERVALS[scope.charted.interval_s or QUARTER_S],
         hour=lambda peak: _period(peak.from_s, peak.until_s, zone, "{0.day} {0:%b}, " if by_day else ""),
-        peak_days=round((scope.axis.until_s - scope.peaks_from_s) / DAY_S) * (scope.peaks_from_s > scope.axis.from_s),
+        peak_days=peak_days if scope.peaks_from_s > scope.axis.from_s else None,
         audit=audit(store),
         cameras=rows,
         classes=[name for name, _ in classes.most_common(MOST_CLASSES)] if len(classes) > 1 else [],
@@ -100,5 +102,5 @@ def _scope(store: Connection, question: Question) -> sections.Scope:
 
 def _period(from_s: float, until_s: float, zone: ZoneInfo, day: str = "{0:%a} {0.day} {0:%b %Y}, ") -> str:
     first, last = (datetime.fromtimestamp(at_s, zone) for at_s in (from_s, until_s))
-    days = [day.format(at) for at in (first, last)]
-    return f"{days[0]}{first:%H:%M} to {days[1] * (days[0] != days[1])}{last:%H:%M}"
+    first_day, last_day = day.format(first), day.format(last)
+    return f"{first_day}{first:%H:%M} to {'' if last_day == first_day else last_day}{last:%H:%M}"

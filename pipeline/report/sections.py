@@ -26,6 +26,8 @@ from pipeline.totals.markings import stored_markings
 MOST_CHARTS, MOST_WAYS, MOST_ROUTE_CHARTS, MOST_ROWS, MOST_PLACES = 24, 4, 8, 40, 14
 LEAST_CHARTED_SHARE, LEAST_CHARTED_VEHICLES = 0.5, 3
 """An interval with less coverage, or with fewer timed vehicles, is a gap in its chart."""
+LEAST_WAY_SHARE = 0.02
+"""A direction with less of the busiest one's traffic is not charted."""
 MAP_PX = 950
 MAP_LEGEND = "Width: vehicles. Label: median travel time. Dashed: unverified."
 
@@ -41,6 +43,10 @@ class Scope:
     peaks_from_s: float
     stored_s: float
     """How long the time is before it is taken outwards to whole minutes."""
+
+    @property
+    def chart_axis(self) -> Axis:
+        return replace(self.axis, until_s=self.charted.until_s or self.axis.until_s)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,10 +111,10 @@ def count_charts(scope: Scope, rows: list[CameraRow]) -> list[Figure]:
                 series[_way(count)].append(Point(count.from_s, count.until_s, per_hour))
         busiest = sorted((way for way in series if way in row.ways), key=lambda way: -row.ways[way].total())
         shown = sorted(
-            way for way in busiest[:MOST_WAYS] if row.ways[way].total() > 0.02 * row.ways[busiest[0]].total()
+            way for way in busiest[:MOST_WAYS] if row.ways[way].total() > LEAST_WAY_SHARE * row.ways[busiest[0]].total()
         )
         if shown:
-            drawn = chart([series[way] for way in shown], scope.axis, f"Vehicles an hour at {camera}")
+            drawn = chart([series[way] for way in shown], scope.chart_axis, f"Vehicles an hour at {camera}")
             figures.append(Figure(camera, drawn, shown))
     return sorted(figures, key=attrgetter("title"))
 
@@ -162,7 +168,7 @@ def route_charts(scope: Scope, direct: list[TravelTime]) -> list[Figure]:
                     )
                 )
         if points:
-            figures.append(Figure(title, chart([points], scope.axis, f"Seconds from {title}"), []))
+            figures.append(Figure(title, chart([points], scope.chart_axis, f"Seconds from {title}"), []))
     return figures
 
 

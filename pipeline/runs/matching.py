@@ -18,10 +18,10 @@ from pipeline.store.graphs import load_graph, save_graph, stored_hints
 from pipeline.store.journeys import add_links, forget_links
 from pipeline.store.settings import get_setting, set_setting
 from pipeline.store.states import load_state, save_state
-from pipeline.store.totals import load_note, save_note
-from pipeline.totals.markings import IgnoredAreas, ignored_areas
+from pipeline.store.totals import save_note
+from pipeline.totals.markings import ignored_areas, ignores_other_areas
 from pipeline.totals.passes import is_ignored
-from pipeline.totals.updating import finish_totals, forget_totals, is_recounting, update_totals
+from pipeline.totals.updating import finish_totals, forget_totals, update_totals
 from topology.hints import Hint
 from topology.parts import Part
 from topology.sighting import Record, Sighting, event_time
@@ -53,15 +53,6 @@ def is_final(store: Connection, hints: list[Hint]) -> bool:
     return (
         get_setting(store, "matched") == TWO_PASSES and stored_hints(store) == hints and not ignores_other_areas(store)
     )
-
-
-def ignores_other_areas(store: Connection) -> bool:
-    """Whether the ignored areas have changed since the links were made."""
-    return (load_note(store, "ignored when matched", IgnoredAreas) or {}) != ignored_areas(store)
-
-
-def awaits_markings(store: Connection) -> bool:
-    return is_recounting(store) or (bool(get_setting(store, "matched")) and ignores_other_areas(store))
 
 
 def apply_markings(run: Store) -> None:

@@ -11,12 +11,10 @@ from sqlalchemy import Connection, func, select
 
 from pipeline.console import results, say
 from pipeline.cores import claim_cores
-from pipeline.pictures import read_picture
 from pipeline.printing.text import moment, table
 from pipeline.search.following import Found, follow
-from pipeline.search.lookalikes import AMONG, Lookalikes, Scope, described, lookalikes, picture_engine
+from pipeline.search.lookalikes import AMONG, Lookalikes, Scope, lookalikes
 from pipeline.search.spaces import load_spaces
-from pipeline.site.slices import parse_moment
 from pipeline.store.database import open_store
 from pipeline.store.schema import sightings
 from pipeline.store.searches import log_search
@@ -46,14 +44,25 @@ def run_search(run: str, wanted: str | Picture, limit: int, *, as_json: bool) ->
         with opened.reading() as store:
             spaces, zone = load_spaces(store), time_zone(store)
             if isinstance(wanted, Picture):
-                query = described(picture_engine(wanted.weights), read_picture(wanted.path))
+                query = _described(wanted)
                 alike = lookalikes(store, spaces, query, _scope(store, wanted), limit)
                 _print_lookalikes(alike, zone, as_json=as_json)
                 wanted = alike.ranked[0][0].id
             _print_matches(follow(store, spaces, wanted, limit), zone, as_json=as_json)
 
 
+def _described(wanted: Picture) -> Sighting:
+    """A search by a sighting doesn't wait for these imports."""
+    from pipeline.pictures import read_picture
+    from pipeline.search.pictures import described, picture_engine
+
+    picture = read_picture(wanted.path)
+    return described(picture_engine(wanted.weights), picture)
+
+
 def _scope(store: Connection, wanted: Picture) -> Scope:
+    from pipeline.site.slices import parse_moment
+
     first_s, last_s = (store.scalar(select(extreme(sightings.c.end))) or 0 for extreme in (func.min, func.max))
     near_s = parse_moment(wanted.near, first_s, last_s, time_zone(store)) if wanted.near else None
     return Scope(near_s, wanted.camera, wanted.among or AMONG)

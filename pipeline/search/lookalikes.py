@@ -3,30 +3,36 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import merge, nlargest
-from itertools import islice
-from operator import itemgetter
-from pathlib import Path
+from itertools import chain, islice
+from operator import attrgetter, itemgetter
+from typing import cast
 
+import msgspec
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, ScalarResult, select
 
 from pipeline.answers.reader import extent, unknown_name
 from pipeline.search.spaces import Space
-from pipeline.store.log import decode_sighting
+from pipeline.store.browsing import find_sightings
 from pipeline.store.schema import sightings
 from topology.appearance import embeddings_of
 from topology.arrays import unit_rows
 from topology.sighting import LATEST_S, Sighting
-from workers.boxes import Image
-from workers.devices import Decoder, Device
-from workers.engines.engine import WHOLE_FRAME, Engine
-from workers.engines.weights import SHIPPED_WEIGHTS, Weights
 from workers.errors import InputError
 from workers.matcher import space_of
-from workers.rig import Setup, start
 
-AMONG = 20_000
-SHORTLIST, PAGE = 400, 10_000
+AMONG = 200_000
+SHORTLIST, PAGE = 400, 4000
+
+
+class _Looks(msgspec.Struct, gc=False):
+    """The part of a sighting that the shortlist needs. It decodes several times faster than the whole."""
+
+    id: str
+    camera: str
+    end: float
+    model: str | None = None
+    embedding: bytes = b""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,37 +53,24 @@ class Lookalikes:
     until_s: float
 
 
-def picture_engine(weights: Path | None) -> Engine:
-    return start(Setup(1, Weights(weights or SHIPPED_WEIGHTS), Device.CPU, Decoder.OPENCV)).engine
-
-
-def described(engine: Engine, picture: Image) -> Sighting:
-    """The picture of one vehicle, as a sighting of no camera."""
-    description = engine.describe(engine.crop(engine.load(picture), WHOLE_FRAME))
-    front, rear, left, right = description.poses[0].tolist()
-    embedding, pose = description.embeddings[0].astype("<f2").tobytes(), (front, rear, left, right)
-    return Sighting(
-        v=1, id="picture", camera="picture", start=0, end=0, pose=pose, model=engine.weights.model, embedding=embedding
-    )
-
-
 def lookalikes(store: Connection, spaces: list[Space], picture: Sighting, scope: Scope, limit: int) -> Lookalikes:
     """Plain cosines make a shortlist, and the site's own model of looks ranks it."""
     if scope.camera is not None and scope.camera not in (cameras := extent(store).cameras):
         raise unknown_name("camera", scope.camera, cameras)
-    shortlists: list[tuple[Space, list[Sighting]]] = [(space, []) for space in _fitting(spaces, picture)]
-    ends_s = []
+    shortlists: list[tuple[Space, list[_Looks]]] = [(space, []) for space in _fitting(spaces, picture)]
+    ends_s, space_key = [], (picture.model, len(picture.embedding or b""))
     for page in _pages(store, scope):
+        comparable = [each for each in page if (each.model, len(each.embedding)) == space_key]
         for space, shortlist in shortlists:
-            held = list(filter(space.holds, page))
+            held = [each for each in comparable if each.camera in space.known.gates.cameras]
             ends_s += [each.end for each in held]
             shortlist[:] = _most_alike(space, picture, shortlist + held)
     if not ends_s:
         raise InputError("No sighting there has an embedding, or none any longer. Give another camera or time.")
     ranked: list[tuple[Sighting, float]] = []
     for space, shortlist in shortlists:
-        likeness = space.likeness(space.window([picture, *shortlist]), 0)
-        ranked += zip(shortlist, likeness[1:].tolist(), strict=True)
+        whole = sorted(find_sightings(store, [each.id for each in shortlist]).values(), key=attrgetter("id"))
+        ranked += zip(whole, space.likeness(space.window([picture, *whole]), 0)[1:].tolist(), strict=True)
     return Lookalikes(nlargest(limit, ranked, key=itemgetter(1)), len(ends_s), min(ends_s), max(ends_s))
 
 
@@ -92,21 +85,29 @@ def _fitting(spaces: list[Space], picture: Sighting) -> list[Space]:
     return fitting
 
 
-def _pages(store: Connection, scope: Scope) -> Iterator[list[Sighting]]:
+def _pages(store: Connection, scope: Scope) -> Iterator[list[_Looks]]:
     near_s, end = LATEST_S if scope.near_s is None else scope.near_s, sightings.c.end
-    query = select(end, sightings.c.record).limit(scope.among).execution_options(yield_per=1000)
+    query = select(sightings.c.record).limit(scope.among).execution_options(yield_per=1000)
     if scope.camera is not None:
         query = query.where(sightings.c.camera == scope.camera)
     with (
-        store.execute(query.where(end <= near_s).order_by(end.desc())) as earlier,
-        store.execute(query.where(end > near_s).order_by(end)) as later,
+        store.scalars(query.where(end <= near_s).order_by(end.desc())) as earlier,
+        store.scalars(query.where(end > near_s).order_by(end)) as later,
     ):
-        nearest = islice(merge(earlier, later, key=lambda row: abs(row[0] - near_s)), scope.among)
-        while page := [decode_sighting(record) for _, record in islice(nearest, PAGE)]:
+        both = merge(_decoded(earlier), _decoded(later), key=lambda each: abs(each.end - near_s))
+        nearest = islice(both, scope.among)
+        while page := list(islice(nearest, PAGE)):
             yield page
 
 
-def _most_alike(space: Space, picture: Sighting, others: list[Sighting]) -> list[Sighting]:
+def _decoded(records: ScalarResult[bytes]) -> Iterator[_Looks]:
+    return map(msgspec.msgpack.Decoder(_Looks).decode, chain.from_iterable(records.partitions()))
+
+
+def _most_alike(space: Space, picture: Sighting, others: list[_Looks]) -> list[_Looks]:
+    if len(others) <= SHORTLIST:
+        return others
     usual = space.known.usual
-    centred = unit_rows(embeddings_of([*others, picture]) - usual.sums.sum(0) / np.float32(usual.counts.sum()))
-    return [others[row] for row in np.argsort(-centred[:-1] @ centred[-1], kind="stable")[:SHORTLIST]]
+    rows = embeddings_of(cast(list[Sighting], [*others, picture]))
+    centred = unit_rows(rows - usual.sums.sum(0) / np.float32(usual.counts.sum()))
+    return [others[row] for row in np.argpartition(-centred[:-1] @ centred[-1], SHORTLIST)[:SHORTLIST]]

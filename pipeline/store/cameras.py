@@ -17,17 +17,17 @@ SILENT_S = 60.0
 @dataclass(frozen=True, slots=True)
 class StoredCamera:
     name: str
-    latitude: float | None
-    longitude: float | None
-    bearing: float | None
-    state: State | None
+    latitude: float | None = None
+    longitude: float | None = None
+    bearing: float | None = None
+    state: State | None = None
     """None on recordings, and once a camera has left the site file."""
-    since_s: float | None
-    detail: str | None
-    heard_s: float | None
-    picture_s: float | None
+    since_s: float | None = None
+    detail: str | None = None
+    heard_s: float | None = None
+    picture_s: float | None = None
     """When its picture was taken, if it has one."""
-    boxes: list[list[float]] | None
+    boxes: list[list[float]] | None = None
 
 
 def stored_cameras(store: Connection, now_s: float) -> list[StoredCamera]:

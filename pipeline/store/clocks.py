@@ -8,8 +8,6 @@ from sqlalchemy import Connection, func, select
 
 from pipeline.store.rows import put_row
 from pipeline.store.schema import clocks, sightings
-from topology.gates import WAYS
-from workers.matcher import Graph
 
 DAY_S = 86_400
 
@@ -21,10 +19,10 @@ class Evidence(Struct, frozen=True):
     """Two cameras, and the share of the links from one to the other that were sure."""
 
 
-def note_clocks(store: Connection, graph: Graph, district: int) -> None:
+def note_clocks(store: Connection, evidence: Evidence, district: int) -> None:
     """Under the day of the sighting that was stored last."""
     last_s = store.scalar(select(sightings.c.end).order_by(sightings.c.position.desc()).limit(1)) or 0
-    content = msgspec.msgpack.encode(_evidence(graph))
+    content = msgspec.msgpack.encode(evidence)
     put_row(store, clocks, district=district, day=int(last_s // DAY_S), content=content)
 
 
@@ -40,21 +38,3 @@ def clocks_by_day(store: Connection, first_day: int, last_day: int) -> dict[int,
     for day, _, content in store.execute(select(clocks).where(wanted).order_by(clocks.c.day, clocks.c.district)):
         found[day] += (content,)
     return dict(found)
-
-
-def _evidence(graph: Graph) -> Evidence:
-    roads = []
-    sure: dict[tuple[str, str], float] = defaultdict(float)
-    timed: dict[tuple[str, str], float] = defaultdict(float)
-    for known in graph.values():
-        roads += [
-            (first, second, round(road["ahead_s"], 2), round(road["error_s"], 2))
-            for first, second, road in known.clocks().edges(data=True)
-            if first < second
-        ]
-        names, routes = list(known.gates.cameras), known.routes
-        columns = (routes.sources // WAYS, routes.targets // WAYS, routes.unseen.sum(1), routes.timed.sum(1))
-        for source, target, sure_links, links in zip(*(column.tolist() for column in columns), strict=True):
-            sure[names[source], names[target]] += sure_links
-            timed[names[source], names[target]] += links
-    return Evidence(roads, [(*pair, round(sure[pair] / links, 3)) for pair, links in timed.items() if links >= 1])

@@ -1,15 +1,17 @@
 """The graph that a run has learned, and the one that it started from."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 from sqlalchemy import Connection
 
-from pipeline.store.clocks import note_clocks
+from pipeline.store.clocks import Evidence, note_clocks
 from pipeline.store.folder import reading
 from pipeline.store.settings import get_setting
 from pipeline.store.states import districts_with, load_state, save_state
+from topology.gates import WAYS
 from topology.hints import Hint
 from workers.errors import InputError
 from workers.matcher import Graph
@@ -18,7 +20,7 @@ from workers.snapshots import restore, snapshot
 
 def save_graph(store: Connection, graph: Graph, district: int = 0) -> None:
     save_state(store, "graph", snapshot(graph), district)
-    note_clocks(store, graph, district)
+    note_clocks(store, _evidence(graph), district)
 
 
 def load_graph(store: Connection, name: Literal["graph", "starting graph"], district: int = 0) -> Graph | None:
@@ -60,3 +62,21 @@ def starting_graph(run: Path | None, out: Path) -> Graph | None:
     if len(graphs := starting_graphs(run, out)) > 1:
         raise InputError(f"{run} has several districts, and only a live site can start from those. Leave out --graph.")
     return next(iter(graphs.values()), None)
+
+
+def _evidence(graph: Graph) -> Evidence:
+    roads = []
+    sure: dict[tuple[str, str], float] = defaultdict(float)
+    timed: dict[tuple[str, str], float] = defaultdict(float)
+    for known in graph.values():
+        roads += [
+            (first, second, round(road["ahead_s"], 2), round(road["error_s"], 2))
+            for first, second, road in known.clocks().edges(data=True)
+            if first < second
+        ]
+        names, routes = list(known.gates.cameras), known.routes
+        columns = (routes.sources // WAYS, routes.targets // WAYS, routes.unseen.sum(1), routes.timed.sum(1))
+        for source, target, sure_links, links in zip(*(column.tolist() for column in columns), strict=True):
+            sure[names[source], names[target]] += sure_links
+            timed[names[source], names[target]] += links
+    return Evidence(roads, [(*pair, round(sure[pair] / links, 3)) for pair, links in timed.items() if links >= 1])

@@ -38,7 +38,7 @@ def journey_rows(store: Connection, wanted: Selection = EVERY, *, records: bool 
     first = sightings.alias("first")
     journey = func.coalesce(links.c.journey, sightings.c.id)
     seen = (sightings.c.id.label("sighting"), *sightings.c["camera", "start", "end"])
-    columns = (*seen, links.c.confidence, sightings.c.vehicle_class, *links.c[REASONS], *[sightings.c.record] * records)
+    columns = (*seen, links.c.confidence, sightings.c.vehicle_class, *links.c[REASONS])
     query = (
         select(journey.label("journey"), *columns)
         .select_from(
@@ -47,6 +47,8 @@ def journey_rows(store: Connection, wanted: Selection = EVERY, *, records: bool 
         .where(*wanted.conditions())
         .order_by(func.coalesce(first.c.end, 0), journey, func.coalesce(links.c.step, 0))
     )
+    if records:
+        query = query.add_columns(sightings.c.record)
     return store.execute(query.execution_options(yield_per=PAGE))
 
 

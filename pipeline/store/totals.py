@@ -50,13 +50,6 @@ def load_packed(
     return store.execute(_LOAD, wanted).all()
 
 
-def load_packed_at(
-    store: Connection, kind: int, level: int, cameras: Sequence[int], minutes: Sequence[int]
-) -> Sequence[tuple[int, int, bytes]]:
-    wanted = (totals.c.camera.in_(cameras), totals.c.minute.in_(minutes))
-    return store.execute(select(*totals.c[Packed._fields]).filter_by(kind=int(kind), level=level).where(*wanted)).all()
-
-
 def drop_packed(store: Connection, kind: int, level: int, cameras: Sequence[int], first: int, until: int) -> None:
     wanted = {"of_kind": kind, "at_level": level, "cameras": cameras, "first": first, "until": until}
     store.execute(totals.delete().where(_WANTED), wanted)

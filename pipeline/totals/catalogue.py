@@ -61,7 +61,7 @@ class Catalogue(Struct, dict=True):
     eras: list[Span] = []
     """The times in which anything was seen or watched. Weeks of nothing, as after a wrong clock, lie between them."""
     era_sightings: list[int] = []
-    beating: set[int] = set()
+    with_heartbeats: set[int] = set()
     """The cameras that have sent heartbeats."""
     labels: list[Label] = []
     drawn: dict[int, int] = {}

@@ -6,14 +6,15 @@ import numba
 import numpy as np
 
 from pipeline.totals.histograms import STOPPED, steps_of
-from pipeline.totals.passes import HEADING_STEPS, Passes
+from pipeline.totals.passes import Passes
 from pipeline.totals.stopping import Hops
-from pipeline.totals.table import LABEL_BITS, Kind, Totals, TotalsByKind, run_starts
+from pipeline.totals.table import HEADING_STEPS, LABEL_BITS, Kind, Totals, TotalsByKind, run_starts
 from topology.arrays import Indices, Mask
 
 MOST_LINKS_BETWEEN = 100
 """Places further apart than this in one journey get no travel time."""
 WAYS_THROUGH = 8
+"""Vehicles are compared with those that go through the next picture in the same one of so many directions."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,19 +76,19 @@ def _whole_journeys(passes: Passes, origins: Indices, ends: Indices) -> TotalsBy
     which = np.repeat(np.arange(len(ends)), inner)
     cuts = origins[which] + 1 + np.arange(len(which)) - (inner.cumsum() - inner)[which]
     heads, tails = _trips(passes, origins[which], cuts, -1), _trips(passes, cuts, ends[which], -1)
-    mends = Totals.joined([_trips(passes, origins, ends, links), heads, tails])
-    return [(Kind.TRIPS, _trips(passes, origins, ends, 1)), (Kind.MENDS, mends)]
+    corrections = Totals.joined([_trips(passes, origins, ends, links), heads, tails])
+    return [(Kind.TRIPS, _trips(passes, origins, ends, 1)), (Kind.CORRECTIONS, corrections)]
 
 
 def _trips(passes: Passes, first: Indices, last: Indices, vehicles: Indices | int) -> Totals:
-    targets = passes.cameras[last] * (last > first)
+    targets = np.where(last > first, passes.cameras[last], 0)
     totals = Totals.of(passes.cameras[first], passes.ends_s[first], passes.classes[first], targets=targets)
     return replace(totals, counts=totals.counts * vehicles).where(passes.counted[first] & passes.counted[last])
 
 
 def _travel_times(journeys: Journeys, passes: Passes, stopped: Mask, *, within: bool) -> TotalsByKind:
     """A vehicle visits each line that it crosses, and then the camera itself, as it leaves the picture."""
-    over, seen = passes.crossings, np.flatnonzero(passes.counted & (not within))
+    over, seen = passes.crossings, np.zeros(0, np.intp) if within else np.flatnonzero(passes.counted)
     on_line = over.lines > 0
     rows, places = np.r_[over.rows[on_line], seen], np.r_[over.lines[on_line], passes.cameras[seen]]
     times_s = np.r_[over.times_s[on_line], passes.ends_s[seen]]
@@ -102,7 +103,7 @@ def _travel_times(journeys: Journeys, passes: Passes, stopped: Mask, *, within: 
         cameras, times_s[later], passes.classes[last], sources=places[earlier], targets=places[later], steps=steps
     )
     is_hop = (last == first + 1) & (places[earlier] == passes.cameras[first]) & (places[later] == cameras)
-    return [(Kind.HOPS, totals.where(is_hop)), (Kind.REACHES, totals.where(~is_hop))]
+    return [(Kind.HOPS, totals.where(is_hop)), (Kind.LONG_HOPS, totals.where(~is_hop))]
 
 
 @numba.njit(nogil=True, cache=True)

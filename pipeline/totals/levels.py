@@ -52,9 +52,9 @@ def _merge(store: Connection, kind: Kind, level: int, totals: Totals) -> None:
     periods = np.unique(starts)
     for run in np.split(periods, np.flatnonzero(np.diff(periods) > period) + 1) if totals else []:
         part = totals.where((starts >= run[0]) & (starts <= run[-1]))
-        place = (kind, level, np.unique(part.cameras).tolist(), int(run[0]), int(run[-1]) + 1)
-        if stored := unpacked(level, load_packed(store, *place)):
-            drop_packed(store, *place)
+        cameras, first, until = np.unique(part.cameras).tolist(), int(run[0]), int(run[-1]) + 1
+        if stored := unpacked(level, load_packed(store, kind, level, cameras, first, until)):
+            drop_packed(store, kind, level, cameras, first, until)
             part = Totals.joined([stored, part]).summed()
         add_packed(store, kind, level, _packed(level, part))
 

@@ -2,17 +2,29 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
 from pipeline.site.markings import Markings
+from pipeline.store.settings import get_setting
 from pipeline.store.totals import load_note, save_note
 from pipeline.totals.catalogue import Label, LabelKind, Recount, load_catalogue, save_catalogue
+from workers.errors import InputError
 
 IgnoredAreas = dict[str, list[list[tuple[float, float]]]]
 BLANK = Markings()
 Drawn = TypeVar("Drawn")
+
+
+class _SiteFile(NamedTuple):
+    markings: dict[str, str]
+    """Each camera's, as JSON."""
+    zones: dict[str, list[str]]
+
+
+class RecountingError(InputError):
+    """The same request will work later."""
 
 
 def stored_markings(store: Connection) -> dict[str, Markings]:
@@ -42,6 +54,26 @@ def set_markings(store: Connection, changes: Mapping[str, Markings]) -> None:
     save_catalogue(store, catalogue)
 
 
+def is_recounting(store: Connection) -> bool:
+    """Whether some totals still go by markings that have since changed."""
+    return bool(load_catalogue(store).recounts)
+
+
+def refuse_while_recounting(store: Connection) -> None:
+    """Lines and arms would be half counted."""
+    if is_recounting(store):
+        raise RecountingError("Markings have changed, and the run is being counted again. Try again when that is done.")
+
+
+def ignores_other_areas(store: Connection) -> bool:
+    """Whether the ignored areas have changed since the links were made."""
+    return (load_note(store, "ignored when matched", IgnoredAreas) or {}) != ignored_areas(store)
+
+
+def awaits_markings(store: Connection) -> bool:
+    return is_recounting(store) or (bool(get_setting(store, "matched")) and ignores_other_areas(store))
+
+
 def stored_zones(store: Connection) -> dict[str, list[str]]:
     return load_note(store, "zones", dict[str, list[str]]) or {}
 
@@ -53,10 +85,7 @@ def set_zones(store: Connection, zones: dict[str, list[str]]) -> None:
 
 def adopt_site_file(store: Connection, markings: Mapping[str, Markings], zones: dict[str, list[str]]) -> None:
     """Take what has changed in the file since it was last read. What was drawn in the dashboard meanwhile stays."""
-    texts_then, zones_then = load_note(store, "site file's markings", tuple[dict[str, str], dict[str, list[str]]]) or (
-        {},
-        {},
-    )
+    texts_then, zones_then = load_note(store, "site file's markings", _SiteFile) or _SiteFile({}, {})
     then, stored, changes = parsed(texts_then), stored_markings(store), {}
     for camera in then.keys() | markings.keys():
         old, new, now = (each.get(camera, BLANK) for each in (then, markings, stored))
@@ -70,7 +99,7 @@ def adopt_site_file(store: Connection, markings: Mapping[str, Markings], zones: 
     if zones != zones_then:
         set_zones(store, zones)
     texts = {camera: drawn.model_dump_json() for camera, drawn in markings.items()}
-    save_note(store, "site file's markings", (texts, zones))
+    save_note(store, "site file's markings", _SiteFile(texts, zones))
 
 
 def rename_cameras(store: Connection, names: Mapping[str, str]) -> None:

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import accumulate, chain, pairwise
 from typing import Self
 
@@ -15,12 +16,9 @@ from pipeline.site.markings import Markings
 from pipeline.totals import geometry
 from pipeline.totals.catalogue import Catalogue, Label, LabelKind
 from pipeline.totals.geometry import Points, points_of
-from pipeline.totals.table import Kind, Totals, TotalsByKind
-from topology.arrays import Floats, Indices, Mask, taken
+from pipeline.totals.table import HEADING_STEPS, NO_HEADING, Kind, Totals, TotalsByKind
+from topology.arrays import Floats, Indices, Mask, joined, taken
 from topology.sighting import Sighting
-
-HEADING_STEPS = 24
-NO_HEADING = HEADING_STEPS
 
 
 class Trace(Struct, gc=False, rename={"vehicle_class": "class"}):
@@ -104,10 +102,9 @@ def passes_of(traces: Sequence[Trace], markings: Mapping[str, Markings], catalog
             crossings += _crossings(traces, rows, paths, camera, drawn, catalogue)
             # Those with no path can't be put on a line, and must not vanish.
             bare = np.setdiff1d(every, rows)
-            crossings.append(Crossings(bare, 0 * bare, 0 * bare, np.array([traces[row].end for row in bare.tolist()])))
-    crossed = Crossings(
-        *(np.concatenate([getattr(each, name) for each in crossings]) for name in Crossings.__match_args__)
-    )
+            unnamed, ends_s = np.zeros_like(bare), np.array([traces[row].end for row in bare.tolist()])
+            crossings.append(Crossings(bare, unnamed, unnamed, ends_s))
+    crossed = reduce(joined, crossings)
     return Passes(
         catalogue.numbers_of(LabelKind.CAMERA, [each.camera for each in traces]),
         np.array([each.end for each in traces]),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sqlalchemy import Connection
 
-from pipeline.store.totals import joined_spans, load_packed, load_packed_at
+from pipeline.store.totals import joined_spans, load_packed
 from pipeline.totals.catalogue import Catalogue
 from pipeline.totals.levels import DAY, LEVELS, ceiling, floor, unpacked
 from pipeline.totals.table import Kind, Totals
@@ -51,12 +51,12 @@ class LevelReader:
         for level in {level for level, _, _ in pieces} if self.cameras else ():
             period, slot = LEVELS[level]
             bounds = [(first, until) for its_level, first, until in pieces if its_level == level]
-            place = (self.store, self.kind, level, self.cameras)
-            if len(bounds) == 1:
-                rows = load_packed(*place, floor(bounds[0][0], period), bounds[0][1])
-            else:
-                starts = {start for first, until in bounds for start in range(floor(first, period), until, period)}
-                rows = load_packed_at(*place, sorted(starts))
+            periods = joined_spans([(floor(first, period), ceiling(until, period)) for first, until in bounds], 0)
+            rows = [
+                row
+                for first, until in periods
+                for row in load_packed(self.store, self.kind, level, self.cameras, int(first), int(until))
+            ]
             part = unpacked(level, rows, self.source)
             parts.append(part.where(_intervals(np.ravel(bounds), part.times) % 2 == 0) if slot < period else part)
         return Totals.joined(parts)
@@ -69,7 +69,7 @@ def _intervals(edges: Indices, minutes: Indices) -> Indices:
 def _cover(catalogue: Catalogue, level: int, first: int, until: int) -> list[tuple[int, int, int]]:
     """Levels and their spans: the middle from this level, and the ends from finer ones."""
     if first >= until or not level:
-        return [(0, first, until)] * (first < until)
+        return [(0, first, until)] if first < until else []
     period, slot = LEVELS[level]
     inner = ceiling(first, slot), min(floor(until, slot), floor(catalogue.rolled, period))
     if inner[0] >= inner[1]:

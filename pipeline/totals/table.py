@@ -12,6 +12,9 @@ from topology.arrays import Indices, Mask, taken
 LABEL_BITS, STEP_BITS = 18, 9
 LAST_LABEL, LAST_STEP = (1 << LABEL_BITS) - 1, (1 << STEP_BITS) - 1
 SOURCE_SHIFT = 2 * LABEL_BITS + STEP_BITS
+"""A key packs a source, a target, a class and a step, from its highest bits down. The first three are labels."""
+HEADING_STEPS = 24
+NO_HEADING = HEADING_STEPS
 
 
 class Kind(IntEnum):
@@ -25,11 +28,11 @@ class Kind(IntEnum):
     """The source and the target are arms."""
     HOPS = 3
     """Links, at the camera and time of their arrival. The source is a camera, and the step is the travel time."""
-    REACHES = 4
+    LONG_HOPS = 4
     """The same for every other two cameras or lines of one journey. The target is the camera or a line of it."""
     TRIPS = 5
     """Whole journeys, where and when they begin. The target is their last camera, if they have a link."""
-    MENDS = 6
+    CORRECTIONS = 6
     """The same keys. It says how the trips would change if broken journeys were whole, for each share of breaks."""
 
 

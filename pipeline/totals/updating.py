@@ -22,7 +22,6 @@ from pipeline.totals.markings import parsed, stored_markings
 from pipeline.totals.passes import Trace, decode_trace, passes_of
 from pipeline.totals.table import Kind, Totals, TotalsByKind
 from topology.arrays import Indices, Mask
-from workers.errors import InputError
 
 PAGE = 20_000
 """One call takes so many records and so many links, which holds its transaction to about a second."""
@@ -56,17 +55,6 @@ def finish_totals(store: Connection) -> None:
     """All that is waiting, in the caller's transaction."""
     while update_totals(store):
         pass
-
-
-def is_recounting(store: Connection) -> bool:
-    """Whether some totals still go by markings that have since changed."""
-    return bool(load_catalogue(store).recounts)
-
-
-def refuse_while_recounting(store: Connection) -> None:
-    """For files that would go on showing half-counted lines after the counting is done."""
-    if is_recounting(store):
-        raise InputError("Markings have changed, and the run is being counted again. Try again when that is done.")
 
 
 def settle_totals(store: Connection, position: int) -> None:
@@ -105,7 +93,7 @@ def _take_records(store: Connection, catalogue: Catalogue, markings: Mapping[str
         elif camera not in heard:
             watched.setdefault(catalogue.number(Label(LabelKind.CAMERA, camera)), [])
     add_watched(store, {camera: spans for camera, spans in watched.items() if spans})
-    catalogue.position, catalogue.beating = last, catalogue.beating | watched.keys()
+    catalogue.position, catalogue.with_heartbeats = last, catalogue.with_heartbeats | watched.keys()
     passes = passes_of(traces, markings, catalogue)
     catalogue.extend_eras(np.r_[passes.ends_s, passes.crossings.times_s], list(chain.from_iterable(watched.values())))
     return sighting_totals(passes)

@@ -9,8 +9,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from pipeline.runs.matching import awaits_markings
 from pipeline.store.database import Store, StoreError
+from pipeline.totals.markings import RecountingError, awaits_markings
 from pipeline.web.api import audit, cameras, downloads, events, origins, search, site, totals, vehicles
 from pipeline.web.api.strict import refuse_unknown_parameters
 from pipeline.web.guard import guarded_app
@@ -19,6 +19,7 @@ from pipeline.web.served import Served
 from workers.errors import InputError
 
 STATIC = Path(__file__).with_name("static")
+STATUSES: dict[type, int] = {RecountingError: 409, StoreError: 503}
 DESCRIPTION = """\
 Times are Unix seconds, and durations are seconds. A list comes in pages: give a page's `next` as the `cursor` of the \
 same request, until it is null.
@@ -50,7 +51,7 @@ def create_app(store: Store, listen: Listen, weights: Path | None = None) -> Fas
 
 
 def _refuse(_: Request, error: InputError) -> JSONResponse:
-    return JSONResponse({"detail": str(error)}, 503 if isinstance(error, StoreError) else 400)
+    return JSONResponse({"detail": str(error)}, STATUSES.get(type(error), 400))
 
 
 def _refuse_malformed(_: Request, error: RequestValidationError) -> JSONResponse:

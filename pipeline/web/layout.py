@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import networkx as nx
 
-from pipeline.report.network import SPACING_PX, lay_out
+from pipeline.report.layout import SPACING_PX, lay_out
 from pipeline.store.cameras import StoredCamera
 from topology.hints import METRES_PER_DEGREE
 

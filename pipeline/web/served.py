@@ -1,5 +1,6 @@
-"""What all requests share: the store, and what is kept from it between them."""
+"""What all requests share: the store, and what is cached from it between them."""
 
+import threading
 import time
 from pathlib import Path
 from typing import Annotated
@@ -18,10 +19,13 @@ from pipeline.web.layout import Layout, layout_of
 from pipeline.web.recounting import Recounter
 from topology.network import network_of
 
+MOST_DOWNLOADS = 6
+
 
 class Served:
     def __init__(self, store: Store, weights: Path | None) -> None:
         self.store, self.weights, self.recounter = store, weights, Recounter(store)
+        self.downloads = threading.Semaphore(MOST_DOWNLOADS)
         self.layout: Cached[Layout] = Cached(self._lay_out)
         self.spaces, self.routes_now = Cached(self._load_spaces), Cached(self._routes_now)
 
@@ -44,7 +48,7 @@ def all_cameras(store: Connection) -> list[StoredCamera]:
     """In the order of their names. Those of a replay have nothing but a name."""
     described = {camera.name: camera for camera in stored_cameras(store, time.time())}
     names = sorted(described.keys() | extent(store).cameras)
-    return [described.get(name) or StoredCamera(name, *[None] * 9) for name in names]
+    return [described.get(name) or StoredCamera(name) for name in names]
 
 
 def is_live(cameras: list[StoredCamera]) -> bool:

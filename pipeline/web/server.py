@@ -15,6 +15,8 @@ from pipeline.web.listen import Listen
 from workers.errors import InputError
 
 SHUTDOWN_S = 10
+MOST_CONNECTIONS = 500
+"""Each event stream reads the store every second. Requests beyond this get the status 503."""
 
 
 @contextmanager
@@ -27,6 +29,7 @@ def serving(app: ASGIApp, listen: Listen) -> Iterator[str]:
         log_config=None,
         log_level="error",
         access_log=False,
+        limit_concurrency=MOST_CONNECTIONS,
         server_header=False,
         timeout_graceful_shutdown=SHUTDOWN_S,
     )

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends
 
-from pipeline.audit import estimates, samples
-from pipeline.search.lookalikes import picture_engine
+from pipeline.audit import estimates, judgements, samples
+from pipeline.search.pictures import picture_engine
 from pipeline.store.browsing import find_sightings
 from pipeline.web.api.paging import Model, Moment, Name, Text
 from pipeline.web.api.vehicles import Seen
@@ -73,7 +73,7 @@ def next_link(site: Site) -> Lineup | None:
 def judge_link(site: Site, verdict: LinkVerdict) -> None:
     """Says whether its two sightings are one vehicle. A second verdict replaces the first."""
     with site.store.editing() as store:
-        samples.judge_link(store, samples.LinkItem(verdict.sighting, verdict.previous), verdict.same)
+        judgements.judge_link(store, judgements.LinkItem(verdict.sighting, verdict.previous), verdict.same)
 
 
 @router.get("/unlinked")
@@ -90,11 +90,11 @@ def next_unlinked(site: Site) -> Lineup | None:
 def judge_unlinked(site: Site, verdict: UnlinkedVerdict) -> None:
     """Says whether it was among them."""
     with site.store.editing() as store:
-        samples.judge_unlinked(store, verdict.sighting, verdict.found)
+        judgements.judge_unlinked(store, verdict.sighting, verdict.found)
 
 
 @router.get("/count")
-def next_count(site: Site) -> samples.CountItem | None:
+def next_count(site: Site) -> judgements.CountItem | None:
     """The next of a random sample of minutes, or null if the run has no recording left to count."""
     with site.store.reading() as store:
         return samples.next_count(store)
@@ -103,14 +103,14 @@ def next_count(site: Site) -> samples.CountItem | None:
 @router.post("/count", status_code=204)
 def judge_count(site: Site, verdict: CountVerdict) -> None:
     """Gives the user's count of it."""
-    item = samples.CountItem(verdict.camera, verdict.line, verdict.from_s, verdict.from_s + samples.COUNTED_S)
+    item = judgements.CountItem(verdict.camera, verdict.line, verdict.from_s, verdict.from_s + judgements.COUNTED_S)
     with site.store.editing() as store:
-        samples.judge_count(store, item, verdict.vehicles)
+        judgements.judge_count(store, item, verdict.vehicles)
 
 
 def _minute(site: Site, camera: Name, from_s: Moment) -> Stretch:
     with site.store.reading() as store:
-        return footage_of(store, camera, from_s, from_s + samples.COUNTED_S)
+        return footage_of(store, camera, from_s, from_s + judgements.COUNTED_S)
 
 
 @router.get("/footage")

@@ -1,23 +1,27 @@
 """Exports and the report, as files."""
 
-from collections.abc import Generator
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Body, Depends, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
-from starlette.background import BackgroundTask
+from sqlalchemy import Connection
 
 from pipeline.exports.formats import FORMATS, SUFFIXES, Export, Format, chosen_format, encoding_of
+from pipeline.exports.sumo_ids import parse_ids
 from pipeline.exports.tables import Request
 from pipeline.exports.writing import export
 from pipeline.report.page import report
-from pipeline.web.api.totals import Asked, Direct, Place, refuse_while_recounting
-from pipeline.web.served import Site
+from pipeline.web.api.totals import Asked, Direct, Place
+from pipeline.web.served import MOST_DOWNLOADS, Site
 
 router = APIRouter(tags=["Downloads"])
+WAIT_FOR_DOWNLOAD_S = 1.0
 MEDIA_TYPES = {
     ".csv": "text/csv",
+    ".json": "application/json",
     ".geojson": "application/geo+json",
     ".xml": "application/xml",
     ".txt": "text/plain",
@@ -31,44 +35,63 @@ def formats() -> dict[Export, tuple[Format, ...]]:
     return FORMATS
 
 
-@router.get("/export/{what}", response_class=StreamingResponse)
-def download(
-    site: Site,
-    what: Export,
+def _download_store(site: Site) -> Iterator[Connection]:
+    """A download holds one of the store's few connections for as long as its client takes."""
+    if not site.downloads.acquire(timeout=WAIT_FOR_DOWNLOAD_S):
+        raise HTTPException(429, f"{MOST_DOWNLOADS} downloads are under way. Try again when one is done.")
+    try:
+        with site.store.reading() as store:
+            yield store
+    finally:
+        site.downloads.release()
+
+
+async def _request(
     asked: Asked,
-    form: Annotated[Format | None, Query(alias="format")] = None,
     by_class: bool = True,
     source: Place = None,
     target: Place = None,
     direct: Direct = False,
     zones: bool = True,
+) -> Request:
+    return Request(asked, by_class=by_class, source=source, target=target, direct=direct, zones=zones)
+
+
+DownloadStore = Annotated[Connection, Depends(_download_store)]
+Requested = Annotated[Request, Depends(_request)]
+
+
+@router.get("/export/{what}", response_class=StreamingResponse)
+def download(
+    store: DownloadStore, what: Export, request: Requested, form: Annotated[Format | None, Query(alias="format")] = None
 ) -> StreamingResponse:
-    """What `crosscam export` writes, whole and as a stream. `od` too goes by `interval_s`."""
-    chosen = chosen_format(what, form)
-    request = Request(asked, by_class=by_class, source=source, target=target, direct=direct, zones=zones)
+    """What `crosscam export` writes, whole and as a stream."""
+    return _streamed(store, what, chosen_format(what, form), request)
 
-    def pieces() -> Generator[str]:
-        with site.store.reading() as store:
-            refuse_while_recounting(store)
-            yield from export(store, what, chosen, request)
 
-    # Bad input shows with the first piece, while there is still time for an error's status.
-    rest, suffix = pieces(), SUFFIXES[chosen]
-    first = next(rest, "").encode(encoding_of(chosen))
-    content = chain[bytes | str]([first], rest)
-    return StreamingResponse(
-        content, 200, _saved_as(f"{what}{suffix}"), MEDIA_TYPES[suffix], BackgroundTask(rest.close)
-    )
+@router.post("/export/{what}", response_class=StreamingResponse)
+def download_for_sumo(
+    store: DownloadStore,
+    what: Export,
+    request: Requested,
+    ids: Annotated[bytes, Body(media_type="application/yaml", description="One `OUR_ID: YOUR_ID` a line.")],
+) -> StreamingResponse:
+    """The same in SUMO's format, with the ids of your own network, as `--sumo-ids` gives it."""
+    return _streamed(store, what, Format.SUMO, replace(request, sumo_ids=parse_ids(ids)))
 
 
 @router.get("/report", response_class=Response)
 def download_report(
-    site: Site, asked: Asked, title: Annotated[str, Query(max_length=200)] = "Traffic report"
+    store: DownloadStore, asked: Asked, title: Annotated[str, Query(max_length=200)] = "Traffic report"
 ) -> Response:
     """What `crosscam report` writes: one HTML file."""
-    with site.store.reading() as store:
-        refuse_while_recounting(store)
-        return Response(report(store, asked, title), headers=_saved_as("report.html"), media_type="text/html")
+    return Response(report(store, asked, title), headers=_saved_as("report.html"), media_type="text/html")
+
+
+def _streamed(store: Connection, what: Export, form: Format, request: Request) -> StreamingResponse:
+    pieces, suffix = export(store, what, form, request), SUFFIXES[form]
+    content = chain[bytes | str](["".encode(encoding_of(form))], pieces)
+    return StreamingResponse(content, headers=_saved_as(f"{what}{suffix}"), media_type=MEDIA_TYPES[suffix])
 
 
 def _saved_as(name: str) -> dict[str, str]:

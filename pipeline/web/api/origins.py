@@ -28,6 +28,8 @@ class Origin(Model):
 class Matrix(Model):
     origins: list[Origin]
     destinations: list[str]
+    arrivals: list[int]
+    """At each of the destinations, from all origins, listed or not."""
     vehicles: int
     """In the whole table, listed or not."""
     broken_share: float
@@ -54,10 +56,8 @@ def matrix(
     """The same as one table, for the whole time, in whole vehicles."""
     with site.store.reading() as store:
         every = od.flows(store, replace(asked, interval_s=None), zones=zones)
-        found, broken_share = (
-            [flow for flow in every if origin in (None, flow.origin)],
-            od.broken_share(load_catalogue(store)),
-        )
+        found = [flow for flow in every if origin in (None, flow.origin)]
+        broken_share = od.broken_share(load_catalogue(store))
     cells = {(flow.origin, flow.destination): flow.corrected if corrected else flow.vehicles for flow in found}
     leaving, arriving = defaultdict[str, float](float), defaultdict[str, float](float)
     rates = {flow.origin: flow.match_rate for flow in found}
@@ -72,6 +72,7 @@ def matrix(
             for name, row in rows.items()
         ],
         destinations=destinations,
+        arrivals=[round(arriving[name]) for name in destinations],
         vehicles=round(sum(leaving.values())),
         broken_share=round(broken_share, 4),
         least_coverage=min((flow.coverage for flow in found if flow.coverage is not None), default=None),

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Body, Query, Request
 from sqlalchemy import select
 
 from pipeline.search import following
-from pipeline.search.lookalikes import AMONG, Scope, described, lookalikes, picture_engine
+from pipeline.search.lookalikes import AMONG, Scope, lookalikes
+from pipeline.search.pictures import described, picture_engine
 from pipeline.store import schema
 from pipeline.store.searches import log_search
 from pipeline.web.api.paging import Cursor, Limit, Model, Moment, Name, Page, counted_cursor
@@ -87,7 +88,7 @@ def search_by_picture(
     ],
     near_s: Moment | None = None,
     camera: Name | None = None,
-    among: Annotated[int, Query(ge=1, le=200_000, description="How many sightings to compare.")] = AMONG,
+    among: Annotated[int, Query(ge=1, le=10 * AMONG, description="How many sightings to compare.")] = AMONG,
     limit: Few = 12,
 ) -> Lookalikes:
     """Of the sightings nearest to a time, or else the latest, those that look most like a picture.

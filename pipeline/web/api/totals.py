@@ -8,39 +8,45 @@ from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Query
+from fastapi import APIRouter, Depends, Query, Request
 from sqlalchemy import Connection
 
 from pipeline.answers import counts, routes, travel_times, turns, volumes
 from pipeline.answers.question import DAY_S, QUARTER_S, Question
 from pipeline.answers.reader import extent
-from pipeline.totals.updating import is_recounting
-from pipeline.web.api.paging import Cursor, Item, Limit, Moment, Name, Page, page_of
+from pipeline.totals.markings import refuse_while_recounting
+from pipeline.web.api.paging import Cursor, Item, Limit, Moment, Name, Page, Text, page_of
 from pipeline.web.served import Site, all_cameras
 from workers.errors import InputError
 
 router = APIRouter(tags=["Totals"])
-MOST_INTERVALS, MOST_USUAL_DAYS = 110_000, 31
+MOST_INTERVALS, MOST_DAYS, MOST_USUAL_DAYS = 110_000, 7500, 31
 
 
 async def _question(
+    request: Request,
     from_s: Moment | None = None,
     until_s: Moment | None = None,
-    interval_s: Annotated[int, Query(ge=0, description="Whole minutes. 0 makes the whole time one.")] = QUARTER_S,
-    camera: Annotated[list[str] | None, Query(description="Only this one. It may be repeated.")] = None,
-    vehicle_class: Annotated[list[str] | None, Query(alias="class", description="Likewise.")] = None,
+    interval_s: Annotated[
+        int | None,
+        Query(ge=0, description="Whole minutes. 0 makes the whole time one. The default is 900, and for `od` 0."),
+    ] = None,
+    camera: Annotated[list[Text] | None, Query(description="Only this one. It may be repeated.")] = None,
+    vehicle_class: Annotated[list[Text] | None, Query(alias="class", description="Likewise.")] = None,
 ) -> Question:
-    if (
-        from_s is not None
-        and until_s is not None
-        and until_s - from_s > MOST_INTERVALS * min(interval_s or DAY_S, DAY_S)
-    ):
-        raise InputError(f"That is over {MOST_INTERVALS:,} intervals. Give longer ones, or leave out `from_s`.")
+    if interval_s is None:
+        interval_s = 0 if request.url.path.endswith("/od") else QUARTER_S
+    span_s = 0 if from_s is None or until_s is None else until_s - from_s
+    if span_s > MOST_DAYS * DAY_S or (interval_s and span_s > MOST_INTERVALS * interval_s):
+        raise InputError(
+            f"That is over {MOST_INTERVALS:,} intervals or {MOST_DAYS:,} days. "
+            "Give longer intervals, or leave out `from_s`."
+        )
     return Question(from_s, until_s, interval_s or None, tuple(camera or ()), tuple(vehicle_class or ()))
 
 
 Asked = Annotated[Question, Depends(_question)]
-Place = Annotated[str | None, Query(description="A camera, or CAMERA/LINE.")]
+Place = Annotated[str | None, Query(max_length=1000, description="A camera, or CAMERA/LINE.")]
 Direct = Annotated[bool, Query(description="Only the vehicles that passed no camera between.")]
 
 
@@ -104,11 +110,6 @@ def list_usual_times(
     with site.store.reading() as store:
         usual = [] if _unseen(store) & {source, target} else routes.usual_times(store, source, target, from_s, until_s)
         return page_of(usual, cursor, limit)
-
-
-def refuse_while_recounting(store: Connection) -> None:
-    if is_recounting(store):
-        raise HTTPException(409, "The markings have changed, and the counts aren't whole yet. Try again in a while.")
 
 
 def _answers(

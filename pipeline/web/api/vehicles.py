@@ -1,6 +1,7 @@
 """Single sightings and journeys."""
 
 import base64
+from contextlib import suppress
 from typing import Annotated, Self
 
 from fastapi import APIRouter, HTTPException, Query
@@ -116,7 +117,7 @@ def _cursor(place: browsing.Place | None) -> str | None:
 
 def _place(cursor: str | None, until_s: float) -> browsing.Place:
     end_s, _, name = (cursor or str(until_s)).partition(":")
-    try:
-        return float(end_s), name
-    except ValueError:
-        raise bad_cursor() from None
+    with suppress(ValueError):
+        if 0 <= float(end_s) <= LATEST_S:
+            return float(end_s), name
+    raise bad_cursor()

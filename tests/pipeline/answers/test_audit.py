@@ -2,9 +2,9 @@ import msgspec
 import numpy as np
 import pytest
 
-from pipeline.audit import samples as sampling
+from pipeline.audit import judgements, samples
 from pipeline.audit.estimates import audit, proportion, ratio_error
-from pipeline.audit.samples import LinkItem, Task
+from pipeline.audit.judgements import LinkItem, Task
 from pipeline.site.markings import Markings
 from pipeline.store.settings import set_setting
 from pipeline.store.stretches import add_stretch, mark
@@ -30,21 +30,23 @@ def flawed(store):
 
 def test_judging_everything_gives_the_true_figures(flawed):
     assert audit(flawed).link_precision is None
-    while link := sampling.next_link(flawed):
-        assert link == sampling.next_link(flawed)
-        sampling.judge_link(flawed, link, vehicle_of(link.sighting) == vehicle_of(link.previous))
-    while loose := sampling.next_unlinked(flawed):
-        sampling.judge_unlinked(flawed, loose.sighting, vehicle_of(loose.sighting) in map(vehicle_of, loose.candidates))
+    while link := samples.next_link(flawed):
+        assert link == samples.next_link(flawed)
+        judgements.judge_link(flawed, link, vehicle_of(link.sighting) == vehicle_of(link.previous))
+    while loose := samples.next_unlinked(flawed):
+        judgements.judge_unlinked(
+            flawed, loose.sighting, vehicle_of(loose.sighting) in map(vehicle_of, loose.candidates)
+        )
     found = audit(flawed)
     assert (found.link_precision.value, found.link_precision.judged) == (0.88, 50)
     assert found.missed_links.low < found.missed_links.value == pytest.approx(10 / 60)
 
 
 def test_pair_that_cannot_be_told_is_in_no_estimate_and_one_that_is_no_link_is_refused(flawed):
-    sampling.judge_link(flawed, sampling.next_link(flawed), None)
+    judgements.judge_link(flawed, samples.next_link(flawed), None)
     assert (audit(flawed).link_precision, audit(flawed).unsure[Task.LINK]) == (None, 1)
     with pytest.raises(InputError, match="not linked"):
-        sampling.judge_link(flawed, LinkItem("55@b", "55@a"), True)
+        judgements.judge_link(flawed, LinkItem("55@b", "55@a"), True)
 
 
 def test_count_audit_takes_whole_minutes_and_lapses_when_their_line_moves(store):
@@ -52,12 +54,12 @@ def test_count_audit_takes_whole_minutes_and_lapses_when_their_line_moves(store)
     mark(store, 1, Finished(()))
     set_markings(store, {"a": Markings(lines={"gate": [(0, 0.5), (1, 0.5)]})})
     stock(store, [seen("a", at_s) for at_s in range(35, 270, 10)])
-    while minute := sampling.next_count(store):
-        sampling.judge_count(store, minute, 8)
+    while minute := samples.next_count(store):
+        judgements.judge_count(store, minute, 8)
     assert (audit(store).count_error.value, audit(store).count_error.judged) == (-0.25, 3)
     set_markings(store, {"a": Markings(lines={"gate": [(0, 0.6), (1, 0.6)]})})
     assert audit(store).count_error is None
-    assert sampling.next_count(store)
+    assert samples.next_count(store)
 
 
 def test_intervals_hold_the_truth_about_19_times_in_20():

@@ -16,13 +16,14 @@ from pipeline.store.settings import set_setting
 from pipeline.totals import levels, updating
 from pipeline.totals.markings import (
     adopt_site_file,
+    is_recounting,
     rename_cameras,
     set_markings,
     set_zones,
     stored_markings,
     stored_zones,
 )
-from pipeline.totals.updating import finish_totals, forget_totals, is_recounting, settle_totals, update_totals
+from pipeline.totals.updating import finish_totals, forget_totals, settle_totals, update_totals
 from tests.stock import journey, links_of, seen, stock, watched
 from tests.traffic import DOWN, EPOCH_S, UP
 from workers.errors import InputError

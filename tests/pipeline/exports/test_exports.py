@@ -89,7 +89,15 @@ def test_empty_run_gives_a_heading_or_says_why_not(tmp_path, what, form):
         with pytest.raises(InputError, match=r"location|nothing yet|recordings"):
             text(tmp_path, what, form)
     else:
-        assert len(text(tmp_path, what, form).splitlines()) == (what is not Export.SIGHTINGS)
+        assert len(text(tmp_path, what, form).splitlines()) == {Format.JSON: 2, Format.JSON_LINES: 0}.get(form, 1)
+
+
+def test_a_file_named_json_holds_json(crosscam, run, tmp_path):
+    for name in ("counts.json", "counts.jsonl"):
+        crosscam("export", run, "counts", "--to", tmp_path / name)
+    rows = json.loads((tmp_path / "counts.json").read_bytes())
+    assert rows == list(map(json.loads, (tmp_path / "counts.jsonl").read_bytes().splitlines()))
+    assert [row["vehicles"] for row in rows if row["camera"] == FORMULA] == [30, 0]
 
 
 def test_bad_options_are_refused_before_any_output(crosscam, run):

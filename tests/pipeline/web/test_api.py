@@ -2,7 +2,8 @@ import json
 import re
 import signal
 import socket
-from itertools import islice
+from contextlib import ExitStack
+from itertools import islice, repeat
 
 import httpx2
 import pytest
@@ -12,6 +13,8 @@ from pipeline.site.markings import Markings
 from pipeline.store import log
 from pipeline.store.journeys import add_links
 from pipeline.totals.markings import set_markings
+from pipeline.web.api import downloads
+from pipeline.web.served import MOST_DOWNLOADS
 from tests.dashboard import CAMERAS, FORMULA, SCRIPT, SLASHED, fill, report_state, served
 from tests.traffic import EPOCH_S, corridor
 from topology.journey import Link
@@ -146,6 +149,30 @@ def test_counts_are_refused_until_changed_markings_have_been_applied(filled):
             )
             == 256
         )
+
+
+def test_origins_and_destinations_are_of_the_whole_time_by_default(filled):
+    with served(filled) as client:
+        rows = every_item(client, "od")
+        assert rows == every_item(client, "od", interval_s=0) != every_item(client, "od", interval_s=900)
+        exported = client.get("/api/export/od", params={"format": "json"}).json()
+    assert [row["vehicles"] for row in exported] == [row["vehicles"] for row in rows]
+
+
+def test_a_sumo_export_takes_the_users_ids(filled):
+    with served(filled) as client:
+        assert 'from="centre"' in client.post("/api/export/od", content=b"'%3Cscript%3E': centre").text
+        assert client.post("/api/export/od", content=b"[1, 2]").status_code == 400
+
+
+def test_stalled_downloads_leave_room_for_other_requests(filled, monkeypatch):
+    monkeypatch.setattr(downloads, "export", lambda *_: repeat("x" * 100_000))
+    with served(filled) as client:
+        with ExitStack() as streams:
+            stalled = [streams.enter_context(client.stream("GET", "/api/export/od")) for _ in range(MOST_DOWNLOADS + 1)]
+            assert [each.status_code for each in stalled] == [200] * MOST_DOWNLOADS + [429]
+            assert client.get("/api/cameras").status_code == 200
+        assert client.get("/api/report").status_code == 200
 
 
 def test_every_route_is_documented(blank):

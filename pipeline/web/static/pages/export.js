@@ -21,6 +21,7 @@ const EXPORTS = {
 const FORMATS = {
   csv: "CSV",
   "csv-semicolon": "CSV with ;",
+  json: "JSON",
   geojson: "GeoJSON",
   sumo: "SUMO",
   "ai-city": "AI City",
@@ -45,13 +46,7 @@ export default async function exportPage(page) {
   const title = el("input", { value: "Traffic report", maxlength: 200 });
 
   function row([what, [name, words]]) {
-    const link = (format) =>
-      downloadLink(
-        FORMATS[format] ?? format,
-        `export/${what}`,
-        () => ({ ...query(), format, interval_s: query().interval_s ?? (what === "od" ? 0 : null) }),
-        "button",
-      );
+    const link = (format) => downloadLink(FORMATS[format], `export/${what}`, () => ({ ...query(), format }), "button");
     return el(
       "div.wraps",
       el("span.grow", el("strong", name), el("small", words)),

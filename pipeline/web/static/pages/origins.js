@@ -35,7 +35,7 @@ export default async function originsPage(page) {
     const listed = rows.flatMap((row) => row.vehicles).reduce((sum, each) => sum + each);
     return [
       el("h2", `${counted(table.vehicles, "journey")}, ${span(query.from_s, query.until_s)}`),
-      matrix("From \\ to", table.destinations, ["All", "Match rate"], rows),
+      matrix("From \\ to", table.destinations, ["All", "Match rate"], rows, [...table.arrivals, table.vehicles]),
       listed < table.vehicles &&
         note(
           `These are the busiest places, with ${count(listed)} of the journeys. Choose an origin, or group the cameras in zones.`,

@@ -12,8 +12,6 @@ const LEAST_VEHICLES = 3;
 /** Fewer may just have met a red light. */
 const LEAST_DELAYED_VEHICLES = 5;
 
-const LEAST_OTHER_VEHICLES = 10;
-
 /** The most urgent first. */
 export const TONE_WORDS = {
   bad: "Slow",
@@ -31,16 +29,9 @@ export async function loadNetwork(atS) {
   const key = ({ source, target }) => JSON.stringify([source, target]);
   const routes = new Map(map.roads.map((road) => [key(road), { ...road, vehicles: 0 }]));
   for (const state of states.filter((each) => each.slow || routes.has(key(each)))) {
-    routes.set(key(state), { traffic: 0, ...routes.get(key(state)), ...withoutOwnUsual(state) });
+    routes.set(key(state), { traffic: 0, ...routes.get(key(state)), ...state });
   }
   return { ...map, routes: [...routes.values()] };
-}
-
-/** In a short run, the hours around hold little but the very vehicles that would be compared with them. */
-function withoutOwnUsual(state) {
-  const { usual, vehicles, slow } = state;
-  const isOwn = !slow && usual?.basis === "the hours around" && usual.vehicles - vehicles < LEAST_OTHER_VEHICLES;
-  return isOwn ? { ...state, usual: null, delay_s: null } : state;
 }
 
 export function toneOfRoute(route) {

@@ -1,5 +1,7 @@
 """The `crosscam` command, and how it ends when something is wrong."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -13,6 +15,7 @@ from pipeline.console import say
 from workers.errors import InputError
 
 BAD_INPUT, INTERRUPTED = 2, 130
+YOUNG_OBJECTS = 10_000
 RESUMING = ("demo", "run", "replay", "train", "adapt")
 
 
@@ -77,4 +80,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Searching the libraries' objects for cycles, as they are imported and again at exit, would double a short command.
+    gc.set_threshold(YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
     app()

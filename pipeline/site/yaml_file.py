@@ -7,60 +7,71 @@ import re
 from pathlib import Path
 from typing import NoReturn
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+import yaml
+from yaml import MappingNode, Node, ScalarNode
 
 from workers.errors import InputError
 
 MAX_BYTES, MAX_DEPTH = 2_000_000, 20
+TOO_DEEP = f"it is nested too deeply, past {MAX_DEPTH} levels."
 MERGE_KEY = "<<"
 WINDOWS_PATH = "a backslash in double quotes is an escape. Put a Windows path in single quotes, or in none."
 _CURLY_QUOTED = re.compile("[\u2018\u201a\u201c\u201e].*[\u2018\u2019\u201c\u201d]")
 _NO_BREAK_SPACE = re.compile(rb"(^ *|:)\xc2\xa0", re.MULTILINE)
-_ESCAPED = re.compile("[\0-\x1f\x85\xa0\u2028\u2029\ud800-\udfff]")
+_ESCAPED = re.compile("[\0-\x1f\x85\xa0\u2028\u2029]")
 
 Plain = str | list["Plain"] | dict[str, "Plain"]
 
 
 def read_yaml(path: Path) -> Plain:
     with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
+        return parse_yaml(file.read(MAX_BYTES + 1), str(path))
+
+
+def parse_yaml(content: bytes, name: str) -> Plain:
+    """`name` is what messages call the file."""
     if len(content) > MAX_BYTES:
-        raise InputError(f"{path} is larger than a YAML file may be ({MAX_BYTES:,} bytes).")
+        raise InputError(f"{name} is larger than a YAML file may be ({MAX_BYTES:,} bytes).")
     if _NO_BREAK_SPACE.search(content):
-        raise InputError(f"{path} is laid out with no-break spaces, as pasted text often is. Type plain ones.")
-    loader = YAML(typ="base", pure=True)
-    loader.max_depth = MAX_DEPTH
+        raise InputError(f"{name} is laid out with no-break spaces, as pasted text often is. Type plain ones.")
     try:
-        root = loader.compose(content)
-    except MarkedYAMLError as error:
-        raise InputError(f"{path}, line {error.problem_mark.line + 1}: {_explained(error)}") from None
-    except YAMLError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (AssertionError, ValueError, OverflowError):
-        raise InputError(f"{path} has a %YAML line or an escape that YAML doesn't allow. Remove it.") from None
-    return _Unfolder(path).plain(root, 0) if root else {}
+        _check_depth(name, content)
+        root = yaml.compose(content, yaml.CBaseLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{name}, line {line}: {_explained(error)}") from None
+    except yaml.YAMLError:
+        raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    return _Unfolder(name).plain(root, 0) if root else {}
 
 
-def _explained(error: MarkedYAMLError) -> str:
+def _check_depth(name: str, content: bytes) -> None:
+    """Some versions of libyaml have no limit, and composing would overflow their stack."""
+    depth = 0
+    for event in yaml.parse(content, yaml.CBaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise InputError(f"{name}: {TOO_DEEP}")
+
+
+def _explained(error: yaml.MarkedYAMLError) -> str:
     problem = str(error.problem)
-    if "escape" in problem:
+    if "escape" in problem or "hexdecimal" in problem:
         return WINDOWS_PATH
     if "depth" in problem:
-        return f"it is nested too deeply, past {MAX_DEPTH} levels."
-    if "'\\t'" in problem:
-        return "YAML allows no tab there. Indent with spaces."
+        return TOO_DEEP
     if "alias" in problem or "tag" in problem:
         return "a value begins with * or !. Put it in single quotes."
+    if "cannot start" in problem:
+        return "a tab, @, % or ` can't stand there. Indent with spaces, and put such a value in single quotes."
     return f"{problem}. Check its YAML and its indentation."
 
 
 class _Unfolder:
     """Writes out aliases and merges. A few lines of them can stand for gigabytes, so it counts as it goes."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._bytes_left = path, MAX_BYTES
+    def __init__(self, name: str) -> None:
+        self._name, self._bytes_left = name, MAX_BYTES
 
     def plain(self, node: Node, depth: int) -> Plain:
         self._bytes_left -= 1 + (len(node.value) if isinstance(node.value, str) else 0)
@@ -97,4 +108,4 @@ class _Unfolder:
         return text.strip()
 
     def _refuse(self, node: Node, problem: str) -> NoReturn:
-        raise InputError(f"{self._path}, line {node.start_mark.line + 1}: {problem}")
+        raise InputError(f"{self._name}, line {node.start_mark.line + 1}: {problem}")

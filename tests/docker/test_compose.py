@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 
 import msgspec
 import pytest
-from ruamel.yaml import YAML
+import yaml
 
 from tests.conftest import need
 from tests.ports import await_port, free_port
@@ -29,7 +29,7 @@ CAMERAS = ("library", "market")
 
 
 def load(path):
-    return YAML(typ="safe").load(DOCKER / path)
+    return yaml.safe_load((DOCKER / path).read_bytes())
 
 
 def compose_config(secrets, *more):

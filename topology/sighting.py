@@ -53,6 +53,8 @@ class Sighting(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, 
     def __post_init__(self) -> None:
         if self.end < self.start:
             raise ValueError(f"`end` ({self.end}) is before `start` ({self.start})")
+        if self.end > self.start + MAX_SPAN_S:
+            raise ValueError(f"`end` ({self.end}) is more than 31 days after `start` ({self.start})")
         if "\0" in f"{self.id}{self.camera}{self.vehicle_class}":
             raise ValueError("`id`, `camera` and `class` can't hold the character NUL")
         points = len(self.path) if self.path else 0

@@ -7,9 +7,9 @@ from urllib.parse import quote, unquote
 from workers.errors import InputError
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_PLAINLY_HOST = re.compile(r"[\w.-]+[/?]|(?:[\w-]+\.[\w.-]+|\[[\da-f:]+\])(?::\d+)?[/?]|[\w-]+:\d+[/?][^@]*=")
-_CREDENTIALS = re.compile(r"([^/?]*)(@[\w.:\[\]-]+[/?][^@]*=.*)|(.*)(@.*)")
-"""They reach to the last @, unless that is in the value of a parameter."""
+_BEGINS_WITH_HOST = re.compile(r"(?:[\w.-]+|(?:[\w-]+\.[\w.-]+|\[[\da-f:]+\])(?::\d+)?)[/?]")
+_AT_IN_PARAMETER = re.compile(r"(?:(?P<credentials>[^/?]*)@[\w.:\[\]-]+|[\w-]+:\d+)[/?][^@]*=.*")
+_ENDS_WITH_HOST_AND_PATH = re.compile(r"@[\w.:\[\]-]+/[^@]*$")
 
 
 def expanded(text: str) -> str:
@@ -28,10 +28,18 @@ def address(text: str) -> str:
     if "://" not in text:
         text = expanded(text)
     scheme, mark, rest = text.partition("://")
-    if _PLAINLY_HOST.match(rest) or not (parts := _CREDENTIALS.fullmatch(rest)):
+    if not (credentials := _credentials(rest)):
         return expanded(text)
-    credentials, place = parts[1] or parts[3] or "", parts[2] or parts[4]
-    return scheme + mark + quote(expanded(unquote(credentials)), safe=":") + expanded(place)
+    return scheme + mark + quote(expanded(unquote(credentials)), safe=":") + expanded(rest.removeprefix(credentials))
+
+
+def _credentials(rest: str) -> str:
+    """They reach to the last @, unless that is in a path or in the value of a parameter."""
+    if _BEGINS_WITH_HOST.match(rest):
+        return ""
+    if (found := _AT_IN_PARAMETER.fullmatch(rest)) and not _ENDS_WITH_HOST_AND_PATH.search(rest):
+        return found["credentials"] or ""
+    return rest.rpartition("@")[0]
 
 
 def may_hold_password(source: str) -> bool:

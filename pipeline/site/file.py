@@ -18,7 +18,7 @@ from topology.hints import Hint, KnownRoute, Place
 from topology.travel_time import MAX_TRAVEL_S
 from workers.errors import InputError
 
-MAX_DISTRICTS = 1000
+MAX_DISTRICTS, MAX_SOURCE_CHARACTERS = 1000, 4096
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[Tt_]| +)(\d\d?):(.+)")
 
 
@@ -32,7 +32,7 @@ def _as_iso(text: object) -> object:
 
 
 class Camera(Section, Markings):
-    source: str
+    source: Annotated[str, Field(max_length=MAX_SOURCE_CHARACTERS)]
     start: Annotated[datetime, BeforeValidator(_as_iso), Field(gt=datetime(1971, 1, 1))] | None = None  # noqa: DTZ001
     location: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] | None = None
     bearing: Annotated[float, Field(ge=-360, le=360)] | None = None

@@ -11,7 +11,7 @@ import structlog
 
 from pipeline import metrics
 from pipeline.site.addresses import address, is_stream
-from pipeline.site.file import Camera, Site, read_site, site_file_among
+from pipeline.site.file import MAX_SOURCE_CHARACTERS, Camera, Site, read_site, site_file_among
 from pipeline.site.services import Kafka
 from workers.errors import InputError
 from workers.sources.stream import read_within_s, shown
@@ -105,6 +105,8 @@ def _named_by_host(sources: list[str]) -> dict[str, Camera]:
         raise InputError(NOT_A_STREAM)
     cameras = {}
     for source in sources:
+        if len(source) > MAX_SOURCE_CHARACTERS:
+            raise InputError(f"An address is longer than {MAX_SOURCE_CHARACTERS:,} characters. Check it.")
         url = address(source)
         path = re.sub(r"^\w+://[^/?]*/?", "", url)
         host = shown(url).rpartition("/")[2][:190]

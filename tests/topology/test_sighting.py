@@ -27,6 +27,7 @@ def test_embedding_is_base64_of_little_endian_float16():
     [
         ({"end": 9}, "before"),
         ({"start": 1772434812400, "end": 1772434816100}, "start"),
+        ({"start": 0, "end": 1772434816}, "31 days"),
         ({"v": 2}, r"\$\.v"),
         ({"path": [[0.5, 0.5]]}, "path"),
         ({"path": [[320, 10], [320, 400]]}, "path"),

@@ -1,12 +1,11 @@
 """Whatever is typed or named, each parser gives a sound result or an InputError."""
 
-import re
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from zoneinfo import ZoneInfo
 
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pipeline.site.addresses import address
@@ -73,8 +72,6 @@ def test_every_file_is_in_one_camera_and_no_moment_is_used_twice(names, are_loos
 @given(st.text("@#/?:=&[] a1.", max_size=8), st.text("@#/?:=&[] a1.", max_size=8))
 def test_password_reaches_the_camera_and_no_message(before, after):
     password = f"{before}hunter2{after}"
-    # viewer:1/a=b@c is also a host, a port and a path.
-    assume(not re.match(r"\d+[/?]", password))
     url = address(f"rtsp://viewer:{password}@192.0.2.10/main")
     assert "hunter2" not in shown(url)
     assert (unquote(urlsplit(url).password), urlsplit(url).hostname) == (password, "192.0.2.10")

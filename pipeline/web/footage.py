@@ -7,8 +7,7 @@ from sqlalchemy import Connection
 
 from pipeline.site.slices import cut
 from pipeline.store.stretches import stored_stretches
-from workers.camera.association import MIN_SCORE
-from workers.camera.status import displayable, shrunk
+from workers.camera.status import still_of
 from workers.engines.engine import Engine
 from workers.errors import InputError
 from workers.sources.stretch import Stretch, StretchReader
@@ -31,6 +30,5 @@ def frames_of(stretch: Stretch, engine: Engine) -> Iterator[tuple[float, bytes]]
     """Each with its time since the first. Like a camera's picture, they show no plate."""
     reader, due_s = StretchReader(stretch), 0.0
     while timed := reader.read(due_s):
-        frame = engine.load(timed.picture)
-        yield timed.time_s, displayable(shrunk(engine, frame, timed.aspect), engine.detect(frame, MIN_SCORE).boxes)
+        yield timed.time_s, still_of(engine, engine.load(timed.picture), timed.aspect)[0]
         due_s = max(due_s + 1 / FRAMES_PER_S, timed.time_s)

@@ -1,18 +1,16 @@
-"""Which tracks are a vehicle's pass, and the sighting that each becomes."""
+"""Which tracks are a vehicle's pass."""
 
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from topology.arrays import Floats
-from topology.sighting import Sighting, sighting_id
+from topology.sighting import Sighting
 from workers.boxes import Boxes, areas, at_border, centres, sizes
 from workers.camera.crops import Crop
 from workers.camera.tracker import Track
-from workers.camera.trail import boxes_at, simplified
-from workers.engines.engine import Descriptions, Engine
+from workers.camera.trail import boxes_at
 
 MIN_AREA, MIN_CUT_AREA = 0.035**2, 0.05**2
 """The share of the frame, or of a close-up, that a vehicle must fill while it moves, if it is whole and if the border
@@ -21,9 +19,6 @@ MIN_TRAVEL = 0.8
 """In the vehicle's own widths or heights. Being half hidden shifts a parked vehicle's box by less."""
 MIN_GROWTH = 2.5
 """In both width and height. Being hidden cuts only one of them by so much."""
-PATH_TOLERANCE, MAX_PATH_POINTS = 0.1, 32
-THUMBNAIL_PX = 48
-"""A plate is then at most a dozen pixels wide."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +29,7 @@ class Pass:
 
 def is_a_pass(track: Track) -> bool:
     """Flickers, specks and parked vehicles are not."""
-    return track.confirmed and is_travel(_driven(track), track.zoom)
+    return track.confirmed and is_travel(driven(track), track.zoom)
 
 
 def is_travel(trail: Floats, zoom: int = 1) -> bool:
@@ -52,48 +47,15 @@ def _travel(points: Floats, boxes: Boxes) -> float:
     return math.hypot(*np.ptp(points, axis=0) / np.median(sizes(boxes), axis=0))
 
 
-def sighting_of(passed: Pass, described: Descriptions, camera: str, origin_s: float, engine: Engine) -> Sighting:
-    track, qualities = passed.track, np.array([crop.quality for crop in passed.crops])
-    trail = simplified(_driven(track), PATH_TOLERANCE, MAX_PATH_POINTS)
-    embedding = qualities @ described.embeddings
-    front, rear, left, right = np.average(described.poses, axis=0, weights=qualities).round(3).tolist()
-    start = round(origin_s + track.born[0], 3)
-    return Sighting(
-        v=1,
-        id=sighting_id(camera, start, track.born[1]),
-        camera=camera,
-        start=start,
-        end=round(origin_s + float(trail[-1, 0]), 3),
-        path=_pairs(np.c_[centres(trail[:, 1:])[:, 0], trail[:, 4]]),
-        path_s=(trail[:, 0] - trail[0, 0]).round(3).tolist(),
-        box_sizes=_pairs(sizes(trail[:, 1:])),
-        vehicle_class=engine.classes[int(track.class_votes.argmax())],
-        pose=(front, rear, left, right),
-        model=engine.weights.model,
-        embedding=(embedding / np.linalg.norm(embedding)).astype("<f2").tobytes(),
-        thumbnail=_thumbnail(passed.crops[int(qualities.argmax())]),
-    )
-
-
 def trail_of(sighting: Sighting) -> Floats:
     """The trail, in Unix time, of a sighting that a camera worker made."""
     feet, extents = np.array(sighting.path), np.array(sighting.box_sizes)
     return np.c_[sighting.start + np.array(sighting.path_s), feet - extents * (0.5, 1), feet + extents * (0.5, 0)]
 
 
-def _driven(track: Track) -> Floats:
+def driven(track: Track) -> Floats:
     """The trail, up to the moment when the vehicle parked, if it did."""
     trail, stopped_s = np.array(track.trail), np.array([track.standing_since_s])
     return (
         np.r_[trail[trail[:, 0] < stopped_s], np.c_[stopped_s, boxes_at(trail, stopped_s)]] if track.parked else trail
     )
-
-
-def _pairs(rows: Floats) -> list[tuple[float, float]]:
-    return [(x, y) for x, y in rows.round(4).tolist()]
-
-
-def _thumbnail(crop: Crop) -> bytes:
-    width, height = (max(1, round(THUMBNAIL_PX * min(1, share))) for share in (crop.aspect, 1 / crop.aspect))
-    small = cv2.resize(np.asarray(crop.picture), (width, height), interpolation=cv2.INTER_AREA)
-    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80, cv2.IMWRITE_JPEG_OPTIMIZE, 1])[1].tobytes()

@@ -9,7 +9,7 @@ from msgspec import Struct
 from topology.sighting import Fraction, Name, UnixSeconds
 from workers.boxes import Boxes, Image
 from workers.camera.association import MIN_SCORE, SURE_SCORE
-from workers.camera.passes import THUMBNAIL_PX
+from workers.camera.describing import THUMBNAIL_PX
 from workers.engines.engine import Engine, Frame
 from workers.engines.resizing import whole_pixels
 

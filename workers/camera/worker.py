@@ -2,6 +2,9 @@
 
 A thread takes the camera that is furthest behind, and does all its work for one frame: decoding, detection, tracking
 and description. Stages overlap across threads, no frame waits in a queue, and a GPU engine batches across threads.
+
+From a frame to the bus: `Feed.step` reads the frame that is due, `Watch.see` detects, tracks and keeps crops,
+`sightings_of` describes the tracks that have ended, and the worker publishes each sighting.
 """
 
 import threading

@@ -182,3 +182,14 @@ def test_annotated_video_has_every_frame_with_boxes_drawn(crosscam, footage, fin
     )
     crosscam("run", tmp_path / "site.yaml", "--out", run)
     assert list(run.glob("annotated/*")) == []
+
+
+def test_spaces_and_accents_work_from_the_card_to_the_report(crosscam, footage, tmp_path):
+    camera, run = "Marché 東 (50%)", tmp_path / "März 2026"
+    (card := tmp_path / "Zählung" / camera / "DCIM" / "100GOPRO").mkdir(parents=True)
+    shutil.copy(footage / "cut/market/part1.avi", card / "Straße %d.avi")
+    assert camera in crosscam("run", tmp_path / "Zählung", "--out", run, "--annotate").stdout
+    assert {row["camera"] for row in csv.DictReader(io.StringIO(crosscam("export", run, "counts").stdout))} == {camera}
+    crosscam("report", run, "--to", tmp_path / "Bericht ü.html")
+    assert camera in (tmp_path / "Bericht ü.html").read_text("utf-8")
+    assert len(list((run / "annotated").glob("Marché*.mp4"))) == 1

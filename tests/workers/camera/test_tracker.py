@@ -9,6 +9,7 @@ from workers.boxes import Detections
 from workers.camera import schedule
 from workers.camera.passes import is_a_pass
 from workers.camera.tracker import MAX_TRAIL_ROWS, PARKED_AFTER_S, Tracker
+from workers.sources.video import FrameClock
 
 
 def detections(boxes, score=0.8):
@@ -33,6 +34,17 @@ def every(step_s, until_s):
 @pytest.mark.parametrize("step_s", [0.033, 0.2, 0.5, 1.0])
 def test_car_is_one_pass_at_any_frame_rate(step_s):
     assert len(passes(lambda at: [car(0.1 + 0.12 * at)], every(step_s, 6))) == 1
+
+
+@pytest.mark.parametrize(
+    "stamp_of",
+    [lambda at: at - 0.041 * (round(at / 0.04) % 4 == 3), lambda _: float("nan"), lambda at: at % 2.5],
+    ids=["steps back", "missing", "restarts"],
+)
+def test_car_is_one_pass_whatever_is_wrong_with_the_time_stamps(stamp_of):
+    clock = FrameClock(0.04)
+    true_s = {clock.time_of(stamp_of(at)): at for at in every(0.04, 6)}
+    assert len(passes(lambda time_s: [car(0.1 + 0.12 * true_s[time_s])], true_s)) == 1
 
 
 def test_car_hidden_for_a_second_and_a_half_is_one_pass():

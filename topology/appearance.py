@@ -1,7 +1,7 @@
 """What an embedding says at this site, learned from its own links: the looks half of the pairwise potential."""
 
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +39,7 @@ def embeddings_of(sightings: list[Sighting]) -> NDArray[np.float16]:
     return unit_rows(singles @ _projection(rows.shape[1]) if rows.shape[1] > MAX_LENGTH else singles).astype(np.float16)
 
 
-@cache
+@lru_cache(maxsize=16)
 def _projection(length: int) -> Singles:
     return np.random.default_rng(0).standard_normal((length, MAX_LENGTH), np.float32)
 

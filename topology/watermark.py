@@ -46,12 +46,15 @@ class Watermark:
             heard.until_s = max(time_s, heard.before_s)
         return until_s < mark_s <= time_s or time_s >= mark_s + PATIENCE_S
 
-    def time_s(self) -> float:
-        """A silent camera votes with the time that its clock must show by now, until its vehicles are all gone."""
-        times_s = [heard.until_s for heard in self.cameras.values()]
-        agreed_s = median_low(
-            heard.until_s + silence_s
-            for heard in self.cameras.values()
+    def clocks_s(self) -> dict[str, float]:
+        """What each camera's clock must show by now. A silent one has a say until its vehicles are all gone."""
+        return {
+            camera: heard.until_s + silence_s
+            for camera, heard in self.cameras.items()
             if (silence_s := self.elapsed_s - heard.elapsed_s) < MAX_TRAVEL_S
-        )
+        }
+
+    def time_s(self) -> float:
+        times_s = [heard.until_s for heard in self.cameras.values()]
+        agreed_s = median_low(self.clocks_s().values())
         return max(min(times_s), min(max(times_s), agreed_s + MAX_OFFSET_S) - PATIENCE_S)

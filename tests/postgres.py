@@ -36,11 +36,13 @@ class Postgres:
         self.crash()
         shutil.rmtree(self._folder)
 
-    def new_database(self):
-        """Its address."""
+    def new_database(self, options="", setting=None):
+        """Its address. `setting` is a default of the server's for it."""
         name = f"site{next(self._numbers)}"
         with psycopg.connect(self._url("postgres"), autocommit=True) as server:
-            server.execute(f"CREATE DATABASE {name}")
+            server.execute(f"CREATE DATABASE {name} {options}")
+            if setting:
+                server.execute(f"ALTER DATABASE {name} SET {setting}")
         return self._url(name)
 
     def _url(self, database):

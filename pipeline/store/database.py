@@ -1,4 +1,4 @@
-"""A store, in a run's folder or in PostgreSQL. This file alone knows how the two differ.
+"""A store, in a run's folder or in PostgreSQL. Only this file and rows.py know how the two differ.
 
 Either takes one writer at a time, so positions in the log become visible in their order.
 """
@@ -27,11 +27,15 @@ PRAGMAS = (
     "PRAGMA journal_size_limit=0; PRAGMA secure_delete=ON"
 )
 TAKE_TURN = (
+    "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; "
     f"SET LOCAL lock_timeout = '{WAIT_FOR_WRITER_S}s'; SET LOCAL idle_in_transaction_session_timeout = '20s'; "
     "SELECT pg_advisory_xact_lock(hashtext('crosscam'))"
 )
-"""The server ends the turn of a writer that has hung."""
-POSTGRES_TIME_OUTS = {"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 10}
+"""At a stricter level, which a server may have as its default, a writer would not see the one that it waited for.
+The server ends the turn of a writer that has hung."""
+POSTGRES_OPTIONS = {"client_encoding": "UTF8", "connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 10}
+POSTGRES_ENCODINGS = ("UTF8", "SQL_ASCII")
+"""Those that can hold any name."""
 
 
 class StoreError(InputError):
@@ -66,6 +70,11 @@ class Store:
         with self._connected(writes=True) as connection:
             yield connection
 
+    def ping(self) -> None:
+        """Raises StoreError if it is out of reach."""
+        with self.reading() as connection:
+            connection.exec_driver_sql("SELECT 1")
+
     def overwrite_erased(self) -> None:
         """SQLite's files hold the old pages until a checkpoint. PostgreSQL's autovacuum sees to its own."""
         if self.folder:
@@ -86,8 +95,9 @@ class Store:
                 yield connection.execution_options(writes=writes)
         except (DataError, IntegrityError):
             raise
-        except DBAPIError as error:
-            cause = str(error.orig).partition("\n")[0]
+        except (DBAPIError, self.engine.dialect.loaded_dbapi.Error) as error:
+            # COPY goes straight to the driver, so its errors come unwrapped.
+            cause = str(getattr(error, "orig", error)).partition("\n")[0]
             remedy = "Check the file and its disk." if self.folder else "Check the server and the address."
             raise StoreError(f"The store at {self.name} can't be used: {cause}. {remedy}") from None
 
@@ -106,6 +116,8 @@ def open_store(run: str | Path, *, create: bool = False) -> Store:
         if is_blank(connection) and not create:
             raise InputError(f"{store.name} holds no run yet. Start `crosscam run` or `crosscam matcher` on it first.")
     with store.editing() as connection:
+        if not store.folder:
+            check_encoding(connection, store.name)
         bring_up_to_date(connection, store.name)
     return store
 
@@ -148,12 +160,18 @@ def reach_postgres(text: str) -> Store:
         raise InputError("PostgreSQL needs a driver. Install crosscam's `postgres` extra.")
     engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
-        connect_args=POSTGRES_TIME_OUTS,
+        connect_args=POSTGRES_OPTIONS,
         paramstyle="format",
         pool_pre_ping=True,
     )
     _begin_with(engine, reading="SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", writing=TAKE_TURN)
     return Store(engine, str(URL.create("postgresql", host=url.host, port=url.port, database=url.database)), None)
+
+
+def check_encoding(store: Connection, name: str) -> None:
+    """Of a PostgreSQL database."""
+    if (encoding := store.exec_driver_sql("SHOW server_encoding").scalar()) not in POSTGRES_ENCODINGS:
+        raise InputError(f"{name} has the encoding {encoding}. Create the database with ENCODING 'UTF8'.")
 
 
 def _begin_with(engine: Engine, *, reading: str, writing: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Row, func, select
 
-from pipeline.store.rows import insert_rows
+from pipeline.store.rows import insert_rows, is_among
 from pipeline.store.schema import heartbeats, sightings
 from pipeline.store.selections import EVERY, Selection
 from pipeline.store.settings import get_setting, set_setting
@@ -49,7 +49,8 @@ def append(store: Connection, records: Sequence[Record], stretch: int | None = N
 def new_among(store: Connection, records: Sequence[Record]) -> list[Record]:
     """Without those that are stored, or come twice. A heartbeat is known by its camera and its span."""
     keys = [each.id if isinstance(each, Sighting) else msgspec.structs.astuple(each)[:3] for each in records]
-    known: set[object] = {row.id for row in rows_by_id(store, [key for key in keys if isinstance(key, str)], "id")}
+    ids = [key for key in keys if isinstance(key, str)]
+    known: set[object] = {row.id for row in rows_by_id(store, ids, "id")}
     spans = [key for key in keys if isinstance(key, tuple)]
     for first in range(0, len(spans), SPANS_PER_QUERY):
         cameras, froms_s, _ = zip(*spans[first : first + SPANS_PER_QUERY], strict=True)
@@ -64,11 +65,10 @@ def new_among(store: Connection, records: Sequence[Record]) -> list[Record]:
     return new
 
 
-def rows_by_id(store: Connection, ids: Sequence[str], *columns: str) -> Iterator[Row[*tuple[Any, ...]]]:
-    for first in range(0, len(ids), PAGE):
-        yield from store.execute(
-            select(*sightings.c[columns]).where(sightings.c.id.in_(ids[first : first + PAGE]))
-        ).all()
+def rows_by_id(store: Connection, ids: Sequence[str], *columns: str) -> Sequence[Row[*tuple[Any, ...]]]:
+    if not ids:
+        return []
+    return store.execute(select(*sightings.c[columns]).where(is_among(store, sightings.c.id, ids))).all()
 
 
 def count_sightings(store: Connection) -> int:

@@ -1,12 +1,15 @@
-"""Messages that wait on disk for Kafka, in files that are written whole and named by their time, period and count.
+"""Messages that wait on disk for Kafka, in files that are written whole.
 
 Workers on one machine share a spool, so whichever runs sends what a dead one left. One sent twice is stored once.
 """
 
 import errno
 import os
+import re
 import time
 import uuid
+import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,9 +18,11 @@ import msgspec
 from pipeline import metrics
 from pipeline.kafka.messages import Message
 
-SUFFIX, PARTIAL = ".messages", ".partial"
-NAMES = "[0-9]" * 20 + "-*-[0-9]*-[0-9]*"
+WHOLE, PARTIAL = ".messages", ".partial"
+NAME = re.compile(r"(?P<written_ns>[0-9]{20})-[0-9a-f]+-(?P<keep_s>[0-9]+)-(?P<count>[0-9]+)")
 ABANDONED_S = 600.0
+"""A partial file of this age was left by a worker that died."""
+CHECKSUM_BYTES = 4
 
 
 class Spool:
@@ -34,16 +39,16 @@ class Spool:
         partial = self._folder / f"{time.time_ns():020}-{uuid.uuid4().hex}-{keep_s:.0f}-{len(messages)}{PARTIAL}"
         try:
             with partial.open("wb") as file:
-                file.write(content)
+                file.write(_checksum(content) + content)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(partial.with_suffix(SUFFIX))
+            partial.replace(partial.with_suffix(WHOLE))
         finally:
             partial.unlink(missing_ok=True)
 
     def files(self) -> list[Path]:
         """The oldest first."""
-        return sorted(self._folder.glob(NAMES + SUFFIX))
+        return sorted(_ours(self._folder.glob(f"*{WHOLE}")))
 
     def size(self) -> int:
         size = 0
@@ -53,28 +58,45 @@ class Spool:
         return size
 
     def read(self, path: Path) -> list[Message]:
+        """A damaged file is counted as lost. It might name a topic that Kafka would refuse for ever."""
         try:
-            return msgspec.msgpack.decode(path.read_bytes(), type=list[Message])
+            stored = path.read_bytes()
         except FileNotFoundError:
             return []
-        except msgspec.DecodeError:
-            _lose(path, "spool_damaged")
-            return []
+        content = stored[CHECKSUM_BYTES:]
+        if content and stored.startswith(_checksum(content)):
+            return msgspec.msgpack.decode(content, type=list[Message])
+        _lose(path, "spool_damaged")
+        return []
 
     def expire(self) -> None:
         """Other topics' too, which nobody may ever send."""
-        for path in self._folder.parent.glob(f"*/{NAMES}{SUFFIX}"):
-            if _age_s(path) > int(path.stem.split("-")[-2]):
+        for path in _ours(self._folder.parent.glob(f"*/*{WHOLE}")):
+            if _age_s(path) > _number(path, "keep_s"):
                 _lose(path, "spool_expired")
-        for path in self._folder.parent.glob(f"*/{NAMES}{PARTIAL}"):
+        for path in _ours(self._folder.parent.glob(f"*/*{PARTIAL}")):
             if _age_s(path) > ABANDONED_S:
                 _lose(path, "spool_damaged")
 
 
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(CHECKSUM_BYTES)
+
+
+def _ours(paths: Iterable[Path]) -> list[Path]:
+    return [path for path in paths if NAME.fullmatch(path.stem)]
+
+
+def _number(path: Path, part: str) -> int:
+    match = NAME.fullmatch(path.stem)
+    assert match
+    return int(match[part])
+
+
 def _age_s(path: Path) -> float:
-    return time.time() - int(path.stem.partition("-")[0]) / 1e9
+    return time.time() - _number(path, "written_ns") / 1e9
 
 
 def _lose(path: Path, reason: str) -> None:
-    metrics.records_lost.labels(reason).inc(int(path.stem.rpartition("-")[2]))
+    metrics.records_lost.labels(reason).inc(_number(path, "count"))
     path.unlink(missing_ok=True)

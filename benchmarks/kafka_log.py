@@ -5,6 +5,7 @@ Needs the tests' servers. The file is played again and again, each time later an
 
 import argparse
 import math
+import re
 import tempfile
 import time
 from contextlib import ExitStack
@@ -41,11 +42,12 @@ def follow(folder: Path, total: int, *arguments: object) -> tuple[float, float, 
     """A whole `crosscam matcher`: its seconds, those of CPU time, and its MB at each eighth of the log."""
     began, matcher, memory_mb = time.monotonic(), Service(folder, "matcher", *arguments), []
     process = psutil.Process(matcher.process.pid)
-    while len(memory_mb) < 8 or matcher.total("consumer_lag_records"):
-        time.sleep(0.5)
-        memory_mb += [process.memory_info().rss / 1e6] * (
-            int(8 * matcher.total("sightings_stored_total") / total) - len(memory_mb)
-        )
+    while len(memory_mb) < 8:
+        time.sleep(0.5 if len(memory_mb) < 7 else 0.2)
+        # A matcher that is told to stop first links what it has stored.
+        stored = re.search(r"^crosscam_sightings_stored_total\S* (\S+)", matcher.scrape(), re.MULTILINE)
+        eighths = int(8 * float(stored[1]) / total) if stored else 0
+        memory_mb += [process.memory_info().rss / 1e6] * (eighths - len(memory_mb))
     before_s = children_cpu_s()
     matcher.stop()
     return time.monotonic() - began, children_cpu_s() - before_s, memory_mb

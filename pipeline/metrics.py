@@ -40,7 +40,7 @@ for _reason in ("spool_full", "spool_expired", "spool_damaged", "kafka_expired")
 sightings_stored = Counter("crosscam_sightings_stored", "Sightings stored.", ["district"])
 links = Counter("crosscam_links", "Sightings linked to an earlier one.", ["district"])
 records_refused = Counter("crosscam_records_refused", "Records read and not stored.", ["reason"])
-for _reason in ("malformed", "repeated", "superseded"):
+for _reason in ("malformed", "over_limit", "repeated", "superseded"):
     records_refused.labels(_reason)
 sightings_late = Counter("crosscam_sightings_late", "Sightings stored too late to be linked.", ["district"])
 consumer_lag = Gauge("crosscam_consumer_lag_records", "Records in Kafka that are not yet stored.", ["district"])
@@ -54,6 +54,11 @@ travel_time = Gauge(
     "crosscam_travel_time_seconds",
     "Median time on the busiest route between two cameras: `usual`, or `recent` for the last ten or so vehicles.",
     ["district", "source", "target", "period", "verified"],
+)
+wrong_clock = Gauge(
+    "crosscam_wrong_clock_seconds",
+    "How far ahead of most cameras' a camera's times are, if too far either way for it to be linked.",
+    ["district", "camera"],
 )
 erased = Counter("crosscam_sightings_erased", "Sightings whose looks, or whose rows, have been erased.", ["part"])
 

@@ -16,6 +16,7 @@ from pipeline.signals import on_stop_signal
 
 HUNG_AFTER_S = 300.0
 RETRY_AFTER_S = 2.0
+FIRST_FIELDS = ("timestamp", "level", "event")
 
 log = structlog.get_logger()
 
@@ -43,9 +44,10 @@ class Service:
             log.error("A part has failed, and will be tried again.", part=part, reason=str(reason))
         self.problems[part] = str(reason)
 
-    def recover(self, part: str) -> None:
-        if self.problems.pop(part, None):
-            log.info("A part works again.", part=part)
+    def recover(self, *parts: str) -> None:
+        for part in parts:
+            if self.problems.pop(part, None):
+                log.info("A part works again.", part=part)
 
 
 @contextmanager
@@ -60,9 +62,10 @@ def running_service() -> Iterator[Service]:
 def start_log() -> None:
     """One JSON object a line, or plain lines for a terminal, on standard error."""
     plain = structlog.dev.ConsoleRenderer(colors=False, pad_event_to=0, sort_keys=False)
-    renderers = (
-        [plain, lambda _, __, line: printable(line)] if sys.stderr.isatty() else [structlog.processors.JSONRenderer()]
-    )
+    if sys.stderr.isatty():
+        renderers = [plain, lambda _, __, line: printable(line)]
+    else:
+        renderers = [lambda _, __, fields: dict.fromkeys(FIRST_FIELDS) | fields, structlog.processors.JSONRenderer()]
     stamps = [structlog.processors.add_log_level, structlog.processors.TimeStamper("iso")]
     # The logging module, unlike print, outlives a full disk under the log.
     logging.getLogger("crosscam").addHandler(logging.StreamHandler())

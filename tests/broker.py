@@ -77,8 +77,9 @@ class KafkaServer:
         topics = {name: f"{prefix}.{name}" for name in ("sightings", "journeys", "dead_letters", "cameras")}
         return {"servers": self.address, "topics": topics}
 
-    def send(self, topic, values, headers=None):
-        with closing(KafkaProducer(bootstrap_servers=self.address, linger_ms=20, batch_size=500_000)) as producer:
+    def send(self, topic, values, headers=None, compression=None):
+        settings = {"linger_ms": 20, "batch_size": 500_000, "compression_type": compression}
+        with closing(KafkaProducer(bootstrap_servers=self.address, **settings)) as producer:
             receipts = [producer.send(topic, value, headers=headers, partition=0) for value in values]
             for receipt in receipts:
                 receipt.get(60)

@@ -8,6 +8,7 @@ from functools import cache
 from operator import attrgetter
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from topology.hints import Hint
@@ -22,6 +23,11 @@ from topology.weighing import Judge
 from workers.engines.paths import PathScorer
 
 PATH_LSTM = Path(__file__).parent / "weights" / "path_lstm.npz"
+
+MAX_SPACES = 32
+"""Beyond so many embedding spaces, those that have been idle the longest are forgotten."""
+MAX_AHEAD = 100_000
+"""So many sightings may wait far ahead of the matcher's time. Any that are further ahead stay unlinked."""
 
 Graph = dict[str, Knowledge]
 """What has been learned of a site, for each embedding space."""
@@ -64,7 +70,7 @@ class Matcher:
     waiting: dict[str, Sighting] = field(default_factory=dict)
     now_s: float = 0.0
     late: int = 0
-    """How many sightings came too late for the window."""
+    """How many sightings came too late for the window, or too early to be kept for it."""
 
     def start_from(self, graph: Graph) -> "Matcher":
         """From another run's. The clocks may have moved since, so its links are no witnesses of them."""
@@ -92,7 +98,7 @@ class Matcher:
                     links += self._tick(now_s)
             if isinstance(record, Sighting) and record.embedding:
                 if time_s > self.now_s - MAX_TRAVEL_S:
-                    self.waiting.setdefault(record.id, record)
+                    self.waiting.setdefault(record.id, _without_pictures(record))
                 else:
                     self.late += 1
         return links
@@ -119,17 +125,13 @@ class Matcher:
         return self
 
     def _tick(self, now_s: float, *, last: bool = False) -> list[Link]:
-        self.now_s, arrivals = now_s, defaultdict(list)
-        for sighting in sorted(self.waiting.values(), key=attrgetter("end", "id")):
-            if sighting.end < now_s:
-                arrivals[space_of(sighting)].append(self.waiting.pop(sighting.id))
-            elif (
-                sighting.end > now_s + WRONG_CLOCK_S
-                and sighting.end < self.watermark.cameras[sighting.camera].until_s - MAX_TRAVEL_S
-            ):
-                del self.waiting[sighting.id]
-        for name in arrivals.keys() - self.spaces.keys():
+        self.now_s = now_s
+        arrivals = self._take_arrivals()
+        for name in sorted(arrivals.keys() - self.spaces.keys()):
             self.spaces[name] = Linker(Knowledge.for_the_likes_of(arrivals[name][0]))
+        idle = [name for name, linker in self.spaces.items() if name not in arrivals and not linker.window]
+        for name in sorted(idle, key=lambda name: self.spaces[name].now_s)[: max(0, len(self.spaces) - MAX_SPACES)]:
+            del self.spaces[name]
         method = Method(self.hints, self.without, self.pace.delay_s, self.pace.review_s, self.judge())
         return [
             link
@@ -137,3 +139,24 @@ class Matcher:
             if arrivals[name] or self.spaces[name].window
             for link in self.spaces[name].advance(arrivals[name], now_s, method, last=last)
         ]
+
+    def _take_arrivals(self) -> defaultdict[str, list[Sighting]]:
+        """The waiting sightings whose time has come, by space. Those of a clock that is far ahead are given up."""
+        arrivals, ahead = defaultdict(list), 0
+        for sighting in sorted(self.waiting.values(), key=attrgetter("end", "id")):
+            if sighting.end < self.now_s:
+                arrivals[space_of(sighting)].append(self.waiting.pop(sighting.id))
+            elif sighting.end > self.now_s + MAX_TRAVEL_S:
+                is_passed = sighting.end < self.watermark.cameras[sighting.camera].until_s - MAX_TRAVEL_S
+                if is_passed and sighting.end > self.now_s + WRONG_CLOCK_S:
+                    del self.waiting[sighting.id]
+                elif (ahead := ahead + 1) > MAX_AHEAD:
+                    del self.waiting[sighting.id]
+                    self.late += 1
+        return arrivals
+
+
+def _without_pictures(sighting: Sighting) -> Sighting:
+    """They would only swell the snapshots."""
+    has_any = sighting.thumbnail or sighting.samples
+    return msgspec.structs.replace(sighting, thumbnail=None, samples=None) if has_any else sighting

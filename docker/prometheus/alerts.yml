@@ -7,6 +7,13 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.instance }} can't be scraped."}
 
+      # A container that has stopped leaves DNS, and so has no `up` at all.
+      - alert: CrosscamProcessGone
+        expr: (count(up{job="crosscam"}) or vector(0)) < count(up{job="crosscam"} offset 10m)
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "Only {{ $value }} processes are left, which is fewer than ten minutes ago."}
+
       - alert: CrosscamPartFailing
         expr: increase(crosscam_failures_total[2m]) > 0
         for: 3m
@@ -50,10 +57,16 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "The matcher of district {{ $labels.district }} is behind."}
 
-      - alert: CrosscamMalformedRecords
-        expr: sum(increase(crosscam_records_refused_total{reason="malformed"}[15m])) > 0
+      - alert: CrosscamRecordsRefused
+        expr: sum by (reason) (increase(crosscam_records_refused_total{reason=~"malformed|over_limit"}[15m])) > 0
         labels: {severity: warning}
-        annotations: {summary: "Malformed records have gone to the dead-letter topic."}
+        annotations: {summary: "Records have gone to the dead-letter topic: {{ $labels.reason }}."}
+
+      - alert: CrosscamWrongClock
+        expr: max by (camera) (crosscam_wrong_clock_seconds)
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "Camera {{ $labels.camera }} is {{ $value }} s ahead of the others. Check its clock."}
 
       - alert: CrosscamSiteFileRefused
         expr: crosscam_site_file_valid == 0

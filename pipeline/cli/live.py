@@ -26,7 +26,7 @@ def check(
     ),
 ) -> None:
     """Open each of a site's cameras and servers, and say what is wrong."""
-    from pipeline.live.check import check_site
+    from pipeline.live.check.site import check_site
     from pipeline.printing.text import counted
     from pipeline.site.file import read_site
     from pipeline.site.guests import guests_of

@@ -41,9 +41,9 @@ class Member:
         )
 
     @property
-    def hand(self) -> Assignment | None:
+    def assignment(self) -> Assignment | None:
         """The last that it was dealt, which stands while the group rebalances or is out of reach."""
-        return self._dealer.hand
+        return self._dealer.assignment
 
     def close(self) -> None:
         self.consumer.close(autocommit=False, timeout_ms=LEAVE_WITHIN_MS)
@@ -54,31 +54,31 @@ def deal(weights: Mapping[int, int], held: Mapping[str, Collection[int]]) -> dic
 
     Each member keeps what it holds, and work moves only while that narrows the gap between the most and the least.
     """
-    hands: dict[str, list[int]] = {member: [] for member in sorted(held)}
-    holders = {partition: member for member in hands for partition in held[member]}
+    shares: dict[str, list[int]] = {member: [] for member in sorted(held)}
+    holders = {partition: member for member in shares for partition in held[member]}
 
     def load(member: str) -> tuple[int, int]:
-        return sum(weights[each] for each in hands[member]), len(hands[member])
+        return sum(weights[each] for each in shares[member]), len(shares[member])
 
     for partition in sorted(weights, key=lambda each: (each not in holders, -weights[each], each)):
-        hands[holders.get(partition) or min(hands, key=load)].append(partition)
+        shares[holders.get(partition) or min(shares, key=load)].append(partition)
     while True:
-        least = min(hands, key=load)
+        least = min(shares, key=load)
         moves = [
             (load(member)[0], weights[each], each, member)
-            for member, hand in hands.items()
-            for each in hand
+            for member, share in shares.items()
+            for each in share
             if 0 < weights[each] < load(member)[0] - load(least)[0]
         ]
         if not moves:
             break
         *_, partition, member = max(moves)
-        hands[member].remove(partition)
-        hands[least].append(partition)
+        shares[member].remove(partition)
+        shares[least].append(partition)
     # Partitions with no work yet are spread too, as that is where cameras that are added will fall.
     idle = sorted(each for each in weights if not weights[each])
-    busy = {member: [each for each in hand if weights[each]] for member, hand in hands.items()}
-    return {member: hand + idle[place :: len(busy)] for place, (member, hand) in enumerate(busy.items())}
+    busy = {member: [each for each in share if weights[each]] for member, share in shares.items()}
+    return {member: share + idle[place :: len(busy)] for place, (member, share) in enumerate(busy.items())}
 
 
 class _Dealer(AbstractPartitionAssignor):  # type: ignore[misc]
@@ -88,11 +88,11 @@ class _Dealer(AbstractPartitionAssignor):  # type: ignore[misc]
 
     def __init__(self, topic: str, weigh: Callable[[], list[int]]) -> None:
         self._topic, self._weigh = topic, weigh
-        self.hand: Assignment | None = None
+        self.assignment: Assignment | None = None
 
     def metadata(self, topics: set[str]) -> Any:
-        hand = self.hand or Assignment(0, frozenset())
-        held = hand.generation, sorted(hand.partitions)
+        last = self.assignment or Assignment(0, frozenset())
+        held = last.generation, sorted(last.partitions)
         return ConsumerProtocolSubscription(0, sorted(topics), msgspec.json.encode(held))
 
     def assign(self, cluster: Any, members: list[Any]) -> dict[str, Any]:
@@ -102,9 +102,9 @@ class _Dealer(AbstractPartitionAssignor):  # type: ignore[misc]
         }
         # A member that was cut off may claim what has since gone to another.
         latest = max(generation for generation, _ in claims.values())
-        held = {member: hand if generation == latest else [] for member, (generation, hand) in claims.items()}
-        hands = deal(dict(enumerate(self._weigh())), held).items()
-        return {member: ConsumerProtocolAssignment(0, [(self._topic, sorted(hand))], b"") for member, hand in hands}
+        held = {member: share if generation == latest else [] for member, (generation, share) in claims.items()}
+        shares = deal(dict(enumerate(self._weigh())), held).items()
+        return {member: ConsumerProtocolAssignment(0, [(self._topic, sorted(share))], b"") for member, share in shares}
 
     def on_assignment(self, assignment: Any, generation: int) -> None:
-        self.hand = Assignment(generation, frozenset(each.partition for each in assignment.partitions()))
+        self.assignment = Assignment(generation, frozenset(each.partition for each in assignment.partitions()))

@@ -10,6 +10,9 @@ from workers.camera.status import Status
 
 MAX_BYTES = 900_000
 """Kafka's usual limit is a megabyte."""
+MAX_REASON = 1000
+"""In characters."""
+MAX_WORKER_BYTES, MAX_GENERATION_DIGITS = 500, 18
 _KINDS = {Heartbeat: b"heartbeat", Status: b"status"}
 _DECODERS = {
     kind: msgspec.json.Decoder(struct, strict=False).decode
@@ -53,19 +56,20 @@ def entry_of(value: bytes | None, header_list: list[tuple[str, bytes | None]]) -
         record = decode(value or b"")
     except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(str(error)) from None
-    if "generation" not in headers:
-        return record, None
-    if not (
-        headers["generation"].isdigit()
-        and len(headers["generation"]) < 19
-        and 0 < len(headers.get("worker", b"")) < 500
-    ):
-        raise ValueError("the header `generation` must be a whole number, and needs the header `worker`")
-    return record, Owner(headers["worker"].decode(), int(headers["generation"]))
+    return record, _owner_of(headers) if "generation" in headers else None
+
+
+def _owner_of(headers: dict[str, bytes]) -> Owner:
+    worker, generation = headers.get("worker", b""), headers["generation"]
+    if not generation.isdigit() or len(generation) > MAX_GENERATION_DIGITS:
+        raise ValueError("the header `generation` must be a whole number")
+    if not 0 < len(worker) <= MAX_WORKER_BYTES:
+        raise ValueError(f"the header `generation` needs the header `worker`, of at most {MAX_WORKER_BYTES} bytes")
+    return Owner(worker.decode(), int(generation))
 
 
 def dead_letter(topic: str, message: Any, reason: str) -> Message:
     """It keeps the record's own timestamp, so it is erased when that would have been."""
     source = f"{message.topic}/{message.partition}/{message.offset}"
-    headers = [("error", reason[:1000].encode(errors="replace")), ("source", source.encode())]
+    headers = [("error", reason[:MAX_REASON].encode(errors="replace")), ("source", source.encode())]
     return Message(topic, (message.value or b"")[:MAX_BYTES], headers, timestamp_ms=max(message.timestamp, 0) or None)

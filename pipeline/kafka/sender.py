@@ -1,17 +1,17 @@
-"""Delivers messages and waits until Kafka has them. Its producer, which has no back-pressure, holds one lot at most."""
+"""Sends a batch of messages and waits until Kafka has it, as the producer has no back-pressure of its own."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 
 from kafka import KafkaProducer
-from kafka.errors import KafkaError, KafkaTimeoutError
+from kafka.errors import KafkaError, KafkaTimeoutError, UnknownTopicOrPartitionError
 
 from pipeline.kafka.broker import Broker
 from pipeline.kafka.messages import Message
 
 WITHIN_S = 10
 SETTINGS = {"allow_auto_create_topics": False, "batch_size": 500_000, "linger_ms": 1000, "metrics_enabled": False}
-"""Nothing lingers for that long, as every lot is flushed."""
+"""Nothing lingers for that long, as every batch is flushed."""
 
 
 class Sender:
@@ -34,6 +34,10 @@ class Sender:
         except KafkaError:
             self.close()
             raise
+        except ValueError as error:
+            # That is how kafka-python tells of a partition that a topic doesn't have, or has no more.
+            self.close()
+            raise UnknownTopicOrPartitionError(str(error)) from None
 
     def close(self) -> None:
         if self._producer:

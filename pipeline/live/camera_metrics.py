@@ -7,8 +7,8 @@ import structlog
 
 from pipeline import metrics
 from topology.sighting import Record, Sighting
-from workers.camera.live.camera import Report
 from workers.camera.live.figures import Figures
+from workers.camera.live.messages import Report
 from workers.camera.messages import Notice
 from workers.camera.status import State, Status
 

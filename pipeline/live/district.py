@@ -14,9 +14,9 @@ from itertools import islice
 
 from pipeline import metrics
 from pipeline.kafka.messages import Entry
-from pipeline.live.district_metrics import publish_travel_times
+from pipeline.live.district_metrics import DistrictMetrics
 from pipeline.live.events import JourneyEvent, events_of
-from pipeline.live.matcher_state import MatcherState, load_matcher_state, save_matcher_state
+from pipeline.live.matcher_state import MatcherState
 from pipeline.live.ownership import Ownership
 from pipeline.site.file import Site
 from pipeline.store import log
@@ -25,19 +25,18 @@ from pipeline.store.database import Store
 from pipeline.store.districts import take_over
 from pipeline.store.erasure import note_arrivals
 from pipeline.store.journeys import add_links
+from pipeline.store.states import load_state
 from pipeline.totals.markings import ignored_areas
 from pipeline.totals.passes import is_ignored
 from topology.sighting import Record, Sighting
 from workers.camera.status import Status
 from workers.matcher import Graph, Matcher
-from workers.snapshots import restore, snapshot
+from workers.snapshots import SnapshotSchedule, restore, snapshot
 
-FIRST_SNAPSHOT_S, SNAPSHOT_EVERY_S = 5.0, 60.0
-FOLLOW_EVERY_S = 5.0
-SNAPSHOT_SHARE = 0.05
-"""A large district's snapshots come less often, so that they take no more than this share of the time."""
+SNAPSHOT_EVERY_S = 60.0
+READ_MARKINGS_EVERY_S = 5.0
 
-Starts = Mapping[int, Graph]
+StartingGraphs = Mapping[int, Graph]
 """Another run's graphs, by district."""
 Announce = Callable[[list[JourneyEvent]], None]
 
@@ -46,91 +45,109 @@ class District:
     """If a method raises, the object is spent."""
 
     def __init__(
-        self, store: Store, number: int, site: Site, announce: Announce, starts: Starts, topic: str | None = None
+        self,
+        store: Store,
+        number: int,
+        site: Site,
+        announce: Announce,
+        graphs: StartingGraphs,
+        topic_id: str | None = None,
     ) -> None:
-        """`starts` count only for a district that is new. `topic` tells the one that offsets are of from any other."""
+        """`graphs` count only for a district that is new. `topic_id` names the topic that offsets belong to."""
         self._store, self.number, self._site, self._announce = store, number, site, announce
         with store.editing() as connection:
-            self._term, self.next_offset, ownership = take_over(connection, number, topic)
-            if not (state := load_matcher_state(connection, number)):
-                matcher = Matcher(site.hints()).start_from(starts.get(number, {}))
+            self._term, self.next_offset, ownership = take_over(connection, number, topic_id)
+            if not (content := load_state(connection, "snapshot", number)):
+                matcher = Matcher(site.hints()).start_from(graphs.get(number, {}))
                 state = MatcherState(matcher, log.last_position(connection), time.time())
-                save_matcher_state(connection, number, state, time.time())
-        self._ownership, self._state = restore(ownership, Ownership) if ownership else Ownership(), state
+                state.save(connection, number, content := snapshot(state))
+        self._ownership = restore(ownership, Ownership) if ownership else Ownership()
+        self._state, self.metrics = restore(content, MatcherState), DistrictMetrics(number)
+        del content
         with store.reading() as connection:
             stored = log.in_log_order(connection, self._state.position, number)
             while page := list(islice(stored, log.PAGE)):
                 self._match([record for _, record in page], page[-1][0])
-        self._save_at, self._save_every_s = time.monotonic() + FIRST_SNAPSHOT_S, FIRST_SNAPSHOT_S
-        self._follow_at = 0.0
+        self._snapshots, self._read_markings_at = SnapshotSchedule(SNAPSHOT_EVERY_S), 0.0
+
+    @property
+    def matcher(self) -> Matcher:
+        return self._state.matcher
 
     def take(self, site: Site, entries: Sequence[Entry], next_offset: int | None = None) -> None:
         """Call it at least every few seconds, with no entries if need be."""
-        if site is not self._site or time.monotonic() > self._follow_at:
-            self._follow(site)
+        if site is not self._site or time.monotonic() > self._read_markings_at:
+            self._follow_rules(site)
         if entries or next_offset:
             with metrics.stage_seconds.labels("store").time():
-                records, position = self._store_entries(entries, next_offset)
-            late = self._state.matcher.late
+                records, position = self._store_entries(entries, next_offset or self.next_offset)
+            self.metrics.count_stored(records)
+            late = self.matcher.late
             events = self._match(records, position)
-            self._count(records, events, self._state.matcher.late - late)
-        if time.monotonic() > self._save_at:
+            self.metrics.count_matched(events, self.matcher.late - late)
+        if self._snapshots.is_due:
             self.save()
 
     def save(self) -> None:
-        began, state = time.monotonic(), self._state
-        state.forget_looks(time.time(), self._site.retention.looks_s)
-        with self._store.editing() as connection:
-            self._term.confirm(connection)
-            save_matcher_state(connection, self.number, state, time.time())
-        publish_travel_times(self.number, state.matcher.graph())
-        metrics.stage_seconds.labels("snapshot").observe(took_s := time.monotonic() - began)
-        self._save_every_s = min(2 * self._save_every_s, SNAPSHOT_EVERY_S)
-        self._save_at = began + max(self._save_every_s, took_s / SNAPSHOT_SHARE)
+        with self._snapshots.taking(), metrics.stage_seconds.labels("snapshot").time():
+            self._state.forget_looks(time.time(), self._site.retention.looks_s)
+            # Other writers need not wait while it is encoded.
+            content = snapshot(self._state)
+            with self._store.editing() as connection:
+                self._term.confirm(connection)
+                self._state.save(connection, self.number, content)
+            self.metrics.show_travel_times(self.matcher.graph())
+            self.metrics.show_wrong_clocks(self.matcher.watermark)
 
-    def _follow(self, site: Site) -> None:
+    def _follow_rules(self, site: Site) -> None:
         """What changes the matching commits with a snapshot, so a restart meets it at the same place in the log."""
-        self._site, self._follow_at, state = site, time.monotonic() + FOLLOW_EVERY_S, self._state
+        self._site, self._read_markings_at = site, time.monotonic() + READ_MARKINGS_EVERY_S
         with self._store.reading() as connection:
             rules = site.hints(), ignored_areas(connection)
-        if rules != (state.matcher.hints, state.ignored):
-            state.matcher.hints, state.ignored = rules
+        if rules != (self.matcher.hints, self._state.ignored):
+            self.matcher.hints, self._state.ignored = rules
             self.save()
 
     def _store_entries(self, entries: Sequence[Entry], next_offset: int | None) -> tuple[list[Record], int]:
         """Returns the records that were new, and the log's end."""
+        admitted, statuses = self._sort_out(entries)
+        with self._store.editing() as connection:
+            self._term.confirm(connection, next_offset=next_offset, ownership=snapshot(self._ownership))
+            records = log.new_among(connection, admitted)
+            log.append(connection, records, district=self.number)
+            note_arrivals(connection, now_s := time.time())
+            for status in statuses:
+                save_status(connection, status, now_s)
+            position = log.last_position(connection)
+        self.next_offset = next_offset
+        metrics.records_refused.labels("repeated").inc(len(admitted) - len(records))
+        metrics.batch_size.labels("store").observe(len(entries))
+        return records, position
+
+    def _sort_out(self, entries: Sequence[Entry]) -> tuple[list[Record], list[Status]]:
+        """The records that count, and each camera's last status with a picture and without, the oldest first."""
         admitted, statuses = [], {}
         for record, owner in entries:
             if isinstance(record, Status):
-                statuses[record.camera, bool(record.picture)] = record
-            elif parts := self._ownership.admit(record, owner) if owner else [record]:
+                if record.camera in self._site.cameras:
+                    statuses[record.camera, bool(record.picture)] = record
+            elif not owner:
+                admitted.append(record)
+            elif parts := self._ownership.admit(record, owner):
                 admitted += parts
             else:
                 metrics.records_refused.labels("superseded").inc()
-        with self._store.editing() as connection:
-            self._term.confirm(
-                connection, next_offset=next_offset or self.next_offset, ownership=snapshot(self._ownership)
-            )
-            log.append(connection, records := log.new_among(connection, admitted), district=self.number)
-            note_arrivals(connection, now_s := time.time())
-            for status in sorted(statuses.values(), key=lambda status: status.at):
-                if status.camera in self._site.cameras:
-                    save_status(connection, status, now_s)
-            position = log.last_position(connection)
-        self.next_offset = next_offset or self.next_offset
-        metrics.records_refused.labels("repeated").inc(len(admitted) - len(records))
-        metrics.batch_size.labels("store").observe(len(entries))
-        for record in records:
-            if isinstance(record, Sighting):
-                metrics.sighting_delay.observe(now_s - record.end)
-        return records, position
+        return admitted, sorted(statuses.values(), key=lambda status: status.at)
 
     def _match(self, records: list[Record], position: int) -> list[JourneyEvent]:
-        state, before_s = self._state, self._state.matcher.now_s
+        state, before_s = self._state, self.matcher.now_s
         with metrics.stage_seconds.labels("match").time():
-            heeded = (each for each in records if not (isinstance(each, Sighting) and is_ignored(each, state.ignored)))
-            links, state.position = state.matcher.consume(heeded), position
-        if state.matcher.now_s != before_s:
+            if state.ignored:
+                records = [
+                    each for each in records if not (isinstance(each, Sighting) and is_ignored(each, state.ignored))
+                ]
+            links, state.position = self.matcher.consume(records), position
+        if self.matcher.now_s != before_s:
             state.ticked_at_s = time.time()
         if not links:
             return []
@@ -140,11 +157,3 @@ class District:
             events = events_of(connection, links)
         self._announce(events)
         return events
-
-    def _count(self, records: list[Record], events: list[JourneyEvent], late: int) -> None:
-        metrics.sightings_stored.labels(self.number).inc(sum(isinstance(each, Sighting) for each in records))
-        metrics.sightings_late.labels(self.number).inc(late)
-        metrics.links.labels(self.number).inc(len(events))
-        now_s = time.time()
-        for event in events:
-            metrics.journey_delay.observe(now_s - event.target.end)

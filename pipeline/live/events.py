@@ -32,11 +32,13 @@ class JourneyEvent(Struct, frozen=True, gc=False, rename={"source": "from", "tar
 def events_of(store: Connection, links: Sequence[Link]) -> list[JourneyEvent]:
     """A link whose earlier sighting has been erased has none."""
     ids = list({name for link in links for name in (link.previous, link.sighting)})
-    rows = {row[0]: row for row in rows_by_id(store, ids, "id", "camera", "end", "vehicle_class")}
+    stops, classes = {}, {}
+    for name, camera, end, vehicle_class in rows_by_id(store, ids, "id", "camera", "end", "vehicle_class"):
+        stops[name], classes[name] = Stop(name, camera, end), vehicle_class
     return [
-        JourneyEvent(1, link.journey, link.step, Stop(*source[:3]), Stop(*target[:3]), target[3], link.confidence)
+        JourneyEvent(1, link.journey, link.step, source, target, classes[link.sighting], link.confidence)
         for link in links
-        if (source := rows.get(link.previous)) and (target := rows.get(link.sighting))
+        if (source := stops.get(link.previous)) and (target := stops.get(link.sighting))
     ]
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import msgspec
 
 from pipeline import metrics
-from pipeline.live.matcher_state import load_matcher_state, save_matcher_state
+from pipeline.live.matcher_state import MatcherState
 from pipeline.service import Service
 from pipeline.site.file import Site
 from pipeline.site.services import Retention
@@ -19,11 +19,29 @@ from pipeline.store.database import OTHERS_TURN_S, Store, StoreError
 from pipeline.store.districts import saved_before
 from pipeline.store.folder import claim
 from pipeline.store.settings import get_setting, set_setting
+from pipeline.store.states import load_state
 from pipeline.totals.markings import adopt_site_file
 from pipeline.totals.updating import settle_totals, update_totals
+from workers.snapshots import restore, snapshot
 
 LIVE = "a live site"
-EVERY_S, DORMANT_AFTER_S = 5.0, 600.0
+EVERY_S = 5.0
+DORMANT_AFTER_S = 600.0
+"""A district whose snapshot is this old has no matcher."""
+
+
+class StoredSite:
+    """Keeps the store's settings, cameras and markings the same as the site file's."""
+
+    def __init__(self, store: Store, site: Site) -> None:
+        store_site(store, site)
+        self._store, self._site = store, site
+
+    def follow(self, site: Site) -> None:
+        """It writes only after an edit."""
+        if site is not self._site:
+            store_site(self._store, site)
+            self._site = site
 
 
 def store_site(store: Store, site: Site) -> None:
@@ -69,9 +87,10 @@ def tidy(store: Store, now_s: float) -> bool:
             metrics.erased.labels("rows").inc(erasure.erase_rows(connection, *rows))
         # A matcher does this whenever it saves, but a district may have none.
         for district in (dormant := saved_before(connection, now_s - DORMANT_AFTER_S)[:1]):
-            if state := load_matcher_state(connection, district):
+            if content := load_state(connection, "snapshot", district):
+                state = restore(content, MatcherState)
                 state.forget_looks(now_s, retention.looks_s)
-                save_matcher_state(connection, district, state, now_s)
+                state.save(connection, district, snapshot(state))
     if erased := bool(pictures or looks or rows or dormant):
         store.overwrite_erased()
     return erased or totals_are_behind

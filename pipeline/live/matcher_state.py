@@ -1,17 +1,17 @@
 """A district's snapshot: its matcher, and how far that has read the stored log."""
 
 import math
+import time
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
 from pipeline.store.districts import note_saved
 from pipeline.store.graphs import save_graph
-from pipeline.store.states import load_state, save_state
+from pipeline.store.states import save_state
 from pipeline.totals.markings import IgnoredAreas
 from topology.travel_time import MAX_TRAVEL_S
 from workers.matcher import Matcher
-from workers.snapshots import restore, snapshot
 
 
 @dataclass(slots=True)
@@ -27,13 +27,9 @@ class MatcherState:
         kept_s = keep_s - MAX_TRAVEL_S - (now_s - self.ticked_at_s)
         self.matcher.forget_looks(self.matcher.now_s - kept_s if kept_s > 0 else math.inf)
 
-
-def load_matcher_state(store: Connection, district: int) -> MatcherState | None:
-    return restore(content, MatcherState) if (content := load_state(store, "snapshot", district)) else None
-
-
-def save_matcher_state(store: Connection, district: int, state: MatcherState, now_s: float) -> None:
-    save_state(store, "snapshot", snapshot(state), district)
-    if graph := state.matcher.graph():
-        save_graph(store, graph, district)
-    note_saved(store, district, now_s)
+    def save(self, store: Connection, district: int, content: bytes) -> None:
+        """`content` is its snapshot. The graph is stored apart too, for readers."""
+        save_state(store, "snapshot", content, district)
+        if graph := self.matcher.graph():
+            save_graph(store, graph, district)
+        note_saved(store, district, time.time())

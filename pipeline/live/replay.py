@@ -19,7 +19,9 @@ from topology.linker import WARM_UP_S
 from topology.sighting import Heartbeat, Record, Sighting, event_time
 from topology.watermark import PATIENCE_S
 
-LOT, MAX_HOLD_S = 5000, 0.1
+BATCH = 5000
+MAX_HOLD_S = 0.1
+"""With --speed, a record waits at most this long for others to join its batch."""
 
 
 def publish_replay(path: Path, live: LiveSite, speed: float | None) -> None:
@@ -29,16 +31,16 @@ def publish_replay(path: Path, live: LiveSite, speed: float | None) -> None:
     districts = {name: camera.district for name, camera in live.site.cameras.items()}
     tempo, topic = Tempo(speed), broker.topics.sightings
     with broker.explaining(), closing(Sender(broker)) as sender, progress_bars() as bars:
-        bar, lot = bars.add_task("Publishing", total=total), list[Message]()
+        bar, batch = bars.add_task("Publishing", total=total), list[Message]()
         for record in _with_an_ending(path):
             is_early = isinstance(record, Sighting) and tempo.time_until(record.end) > MAX_HOLD_S
-            if is_early or len(lot) >= LOT:
-                sender.deliver(lot)
-                bars.advance(bar, len(lot))
-                lot = []
+            if is_early or len(batch) >= BATCH:
+                sender.deliver(batch)
+                bars.advance(bar, len(batch))
+                batch = []
                 time.sleep(tempo.time_until(event_time(record)) if is_early else 0)
-            lot.append(message_of(topic, districts.get(record.camera, 0), record))
-        sender.deliver(lot)
+            batch.append(message_of(topic, districts.get(record.camera, 0), record))
+        sender.deliver(batch)
         bars.update(bar, completed=total)
     say(f"Published {counted(total, 'sighting')} to {topic}.")
 

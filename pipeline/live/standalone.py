@@ -1,6 +1,7 @@
 """`crosscam run` on streams: cameras, matcher and dashboard on one machine, with no broker."""
 
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -10,8 +11,8 @@ from pipeline.bus import Bus
 from pipeline.kafka.messages import Entry
 from pipeline.live.camera_metrics import CameraMetrics
 from pipeline.live.dashboard import showing
-from pipeline.live.district import District, Starts
-from pipeline.live.housekeeping import store_site
+from pipeline.live.district import District, StartingGraphs
+from pipeline.live.housekeeping import StoredSite
 from pipeline.processes.live import CameraProcesses
 from pipeline.service import RETRY_AFTER_S, Service, running_service
 from pipeline.site.file import Site
@@ -31,7 +32,7 @@ HELD_RECORDS = 20_000
 log = structlog.get_logger()
 
 
-def run_standalone(live: LiveSite, folder: Path, setup: Setup, listen: Listen, starts: Starts) -> None:
+def run_standalone(live: LiveSite, folder: Path, setup: Setup, listen: Listen, graphs: StartingGraphs) -> None:
     if live.site.kafka:
         raise InputError(f"{live.path} has a `kafka` section, so start `crosscam worker` and `crosscam matcher` on it.")
     addresses_of(live.site)
@@ -41,20 +42,21 @@ def run_standalone(live: LiveSite, folder: Path, setup: Setup, listen: Listen, s
         if store.folder:
             stack.enter_context(holding(store.folder))
         service = stack.enter_context(running_service())
-        store_site(store, live.site)
+        districts = _Districts(store, live.site, graphs)
         stack.enter_context(showing(store, service, listen, setup.weights.folder))
-        camera_metrics = CameraMetrics(lambda record: None if _is_stale(record, service) else bus.publish(record))
+        camera_metrics = CameraMetrics(partial(_publish, bus, service))
         processes = CameraProcesses(
             setup, len(live.site.cameras), camera_metrics.hear, with_samples=live.site.keep_samples
         )
         stack.callback(processes.close)
         log.info(str(live.site.retention), store=store.name)
-        _follow(live, _Districts(store, live.site, starts), processes, camera_metrics, bus, service)
+        _follow(live, districts, processes, camera_metrics, bus, service)
 
 
-def _is_stale(record: Record | Status, service: Service) -> bool:
-    """A status would be, by the time that the store is back."""
-    return isinstance(record, Status) and "store" in service.problems
+def _publish(bus: Bus[Record | Status], service: Service, record: Record | Status) -> None:
+    """A status is dropped while the store is out, as it would be stale by the time that it is back."""
+    if not (isinstance(record, Status) and "store" in service.problems):
+        bus.publish(record)
 
 
 def _follow(
@@ -92,8 +94,8 @@ def _follow(
 class _Districts:
     """All of a site's, opened as they are needed."""
 
-    def __init__(self, store: Store, site: Site, starts: Starts) -> None:
-        self._store, self._site, self._starts = store, site, starts
+    def __init__(self, store: Store, site: Site, graphs: StartingGraphs) -> None:
+        self._store, self._stored_site, self._graphs = store, StoredSite(store, site), graphs
         self._open: dict[int, District] = {}
         self._numbers: dict[str, int] = {}
 
@@ -104,15 +106,14 @@ class _Districts:
         for record in records:
             entries[self._numbers[record.camera]].append((record, None))
         try:
-            if site is not self._site:
-                store_site(self._store, site)
-                self._site = site
+            self._stored_site.follow(site)
             for number, own in entries.items():
                 if number not in self._open:
-                    self._open[number] = District(self._store, number, site, lambda _: None, self._starts)
+                    self._open[number] = District(self._store, number, site, lambda _: None, self._graphs)
                 self._open[number].take(site, own)
         except StoreError:
-            self._open = {}
+            while self._open:
+                self._open.popitem()[1].metrics.withdraw()
             raise
 
     def save(self) -> None:

@@ -47,7 +47,8 @@ def run_worker(live: LiveSite, setup: Setup, listen: Listen, spool_folder: Path 
     spool_folder /= f"{broker.topics.sightings[:200]}-{zlib.crc32(layout.cluster.encode()):08x}"
     spool = Spool(spool_folder, live.kafka.spool_mb * 1e6)
     with running_service() as service, serving_probes(service, listen) as url:
-        log.info(str(live.site.retention), kafka=broker.name, spool=str(spool_folder), metrics=f"{url}/metrics")
+        log.info("The worker has started.", kafka=broker.name, spool=str(spool_folder), metrics=f"{url}/metrics")
+        log.info(str(live.site.retention))
         with closing(Outbox(broker, spool, live.site.retention.looks_s, service)) as outbox:
             _Worker(live, broker, layout, outbox).run(setup, service)
 
@@ -75,7 +76,7 @@ class _Worker:
                 processes.close()
 
     def _follow(self, member: Member, processes: CameraProcesses, service: Service) -> None:
-        played = None
+        applied = None
         while service.goes_on(RETRY_AFTER_S if "group" in service.problems else 0):
             try:
                 member.consumer.poll(POLL_MS)
@@ -83,18 +84,21 @@ class _Worker:
             except KafkaError as error:
                 service.fail("group", error)
             edited = self._live.refresh(self._vet)
-            if (hand := member.hand) and (edited or hand is not played):
-                self._play(played := hand, processes)
+            if (assignment := member.assignment) and (edited or assignment is not applied):
+                self._apply(applied := assignment, processes)
                 service.recover("start")
 
-    def _play(self, hand: Assignment, processes: CameraProcesses) -> None:
-        site, owner = self._live.site, Owner(self._name, hand.generation)
-        own = {name: url for name, url in addresses_of(site).items() if slot_of(name, self._slots) in hand.partitions}
+    def _apply(self, assignment: Assignment, processes: CameraProcesses) -> None:
+        site, owner = self._live.site, Owner(self._name, assignment.generation)
+        addresses, slots = addresses_of(site), assignment.partitions
+        own = {name: url for name, url in addresses.items() if slot_of(name, self._slots) in slots}
         self._labels |= {name: (site.cameras[name].district, owner) for name in own}
         self._outbox.keep_s = site.retention.looks_s
         self._metrics.expect(own)
         processes.watch(own)
-        log.info("This worker has its cameras.", cameras=sorted(own), worker=self._name, generation=hand.generation)
+        log.info(
+            "This worker has its cameras.", cameras=sorted(own), worker=self._name, generation=assignment.generation
+        )
 
     def _send(self, record: Record | Status) -> None:
         self._outbox.put(record, *self._labels[record.camera])

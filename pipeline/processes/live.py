@@ -15,8 +15,7 @@ import structlog
 from pipeline import metrics
 from pipeline.processes.child import settle_in
 from pipeline.processes.shares import Share, seats
-from workers.camera.live.camera import Report
-from workers.camera.live.worker import Orders, watch_live
+from workers.camera.live.messages import Orders, Report
 from workers.camera.messages import Notice
 from workers.errors import InputError
 from workers.rig import Setup, start
@@ -126,6 +125,9 @@ class _Child:
 
 
 def _serve(share: Share, with_samples: bool, pipe: Connection) -> None:
+    # The parent starts sooner without the tracker and its libraries.
+    from workers.camera.live.worker import watch_live
+
     send, orders = settle_in(share.gpu, pipe), SimpleQueue[Orders | None]()
 
     def listen() -> None:

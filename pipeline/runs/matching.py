@@ -26,12 +26,10 @@ from topology.hints import Hint
 from topology.parts import Part
 from topology.sighting import Record, Sighting, event_time
 from workers.matcher import FIRST_PASS, LIVE, Graph, Matcher, Pace
-from workers.snapshots import restore, snapshot
+from workers.snapshots import SnapshotSchedule, restore, snapshot
 
 SNAPSHOT_EVERY_S = 5.0
 """Of wall time. Links become visible, and safe from a kill, with each snapshot."""
-SNAPSHOT_SHARE = 0.05
-"""A large site's snapshots come less often, so that they take no more than this share of the time."""
 ONE_PASS, TWO_PASSES = "one pass", "two passes"
 
 
@@ -83,14 +81,17 @@ def match_in_two_passes(store: Connection, hints: list[Hint], *, quiet: bool = F
     forget_links(store)
     forget_totals(store)
     total, matcher = log.count_sightings(store), new_matcher(store, hints, FIRST_PASS)
-    to_match = _sieve(store)
+    to_match = _filter_for_matching(store)
     with progress_bars(hidden=quiet) as bars:
         for description, is_last in (("Learning the routes", False), ("Linking", True)):
-            bar, matcher = bars.add_task(description, total=total + 1), matcher.second_pass() if is_last else matcher
+            bar = bars.add_task(description, total=total + 1)
+            matcher = matcher.second_pass() if is_last else matcher
             for page in log.in_time_order(store):
-                add_links(store, matcher.consume(filter(to_match, page)) * is_last)
+                links = matcher.consume(filter(to_match, page))
+                add_links(store, links if is_last else [])
                 bars.advance(bar, len(page))
-            add_links(store, matcher.finish() * is_last)
+            links = matcher.finish()
+            add_links(store, links if is_last else [])
             bars.advance(bar)
     _conclude(store, matcher, TWO_PASSES)
 
@@ -106,8 +107,8 @@ def match_live(store: Connection, speed: float | None) -> None:
         forget_totals(store)
         matcher, position = new_matcher(store, []), 0
     del state
-    to_match = _sieve(store)
-    records, tempo, save_at = log.in_log_order(store, position), Tempo(speed), time.monotonic() + SNAPSHOT_EVERY_S
+    to_match = _filter_for_matching(store)
+    records, tempo, snapshots = log.in_log_order(store, position), Tempo(speed), SnapshotSchedule(SNAPSHOT_EVERY_S)
     with progress_bars() as bars:
         bar = bars.add_task("Linking", total=log.last_position(store), completed=position)
         while page := list(islice(records, 1 if speed else log.PAGE)):
@@ -115,28 +116,33 @@ def match_live(store: Connection, speed: float | None) -> None:
             time.sleep(tempo.time_until(event_time(last)))
             add_links(store, matcher.consume(record for _, record in page if to_match(record)))
             bars.update(bar, completed=position)
-            if (began := time.monotonic()) > save_at:
-                save_state(store, "snapshot", snapshot(matcher))
-                set_setting(store, "consumed", position)
-                save_graph(store, matcher.graph())
-                finish_totals(store)
-                store.commit()
-                save_at = began + max(SNAPSHOT_EVERY_S, (time.monotonic() - began) / SNAPSHOT_SHARE)
+            if snapshots.is_due:
+                with snapshots.taking():
+                    _commit_snapshot(store, matcher, position)
         add_links(store, matcher.finish())
         bars.update(bar, completed=log.last_position(store))
     _conclude(store, matcher, ONE_PASS)
 
 
-def _sieve(store: Connection) -> Callable[[Record], bool]:
+def _commit_snapshot(store: Connection, matcher: Matcher, position: int) -> None:
+    save_state(store, "snapshot", snapshot(matcher))
+    set_setting(store, "consumed", position)
+    save_graph(store, matcher.graph())
+    finish_totals(store)
+    store.commit()
+
+
+def _filter_for_matching(store: Connection) -> Callable[[Record], bool]:
     """It holds back the cameras whose clocks are far out, and the sightings in ignored areas."""
     strays, ignored = {stray.camera for stray in log.stray_cameras(store) if stray.left_out}, ignored_areas(store)
     save_note(store, "ignored when matched", ignored)
-    return lambda record: (
-        not (
-            record.camera in strays
-            or (record.camera in ignored and isinstance(record, Sighting) and is_ignored(record, ignored))
-        )
-    )
+
+    def is_matched(record: Record) -> bool:
+        if record.camera in strays:
+            return False
+        return not (record.camera in ignored and isinstance(record, Sighting) and is_ignored(record, ignored))
+
+    return is_matched
 
 
 def _conclude(store: Connection, matcher: Matcher, how: str) -> None:

@@ -10,7 +10,7 @@ from pipeline.site.timeline import Timeline
 from pipeline.store import schema
 from pipeline.store.cameras import place_camera, save_picture
 from topology.hints import Place
-from workers.camera.status import still_of
+from workers.camera.stills import still_of
 from workers.devices import Decoder, Device
 from workers.engines.engine import Engine
 from workers.rig import Setup, start

@@ -65,4 +65,5 @@ def save_status(store: Connection, status: Status, heard_s: float) -> None:
     state = {"state": status.state.value, "since_s": status.since, "detail": status.detail}
     put_row(store, cameras, name=status.camera, heard_s=heard_s, **state)
     if status.picture:
-        save_picture(store, status.camera, status.picture, status.at, status.boxes)
+        # A picture is erased by its time, so a sender's clock must not put that off.
+        save_picture(store, status.camera, status.picture, min(status.at, heard_s), status.boxes)

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from pipeline.site.slices import cut
 from pipeline.store.stretches import stored_stretches
-from workers.camera.status import still_of
+from workers.camera.stills import still_of
 from workers.engines.engine import Engine
 from workers.errors import InputError
 from workers.sources.stretch import Stretch, StretchReader

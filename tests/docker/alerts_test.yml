@@ -28,6 +28,8 @@ tests:
     interval: 1m
     input_series:
       - {series: 'up{job="crosscam", instance="m"}', values: 0x20}
+      - {series: 'up{job="crosscam", instance="w"}', values: 1x9 stale}
+      - {series: 'crosscam_wrong_clock_seconds{district="0", camera="a"}', values: -3600x20}
       - {series: 'crosscam_failures_total{instance="w", part="kafka"}', values: 0+5x20}
       - {series: 'crosscam_records_lost_total{reason="spool_full"}', values: 0+1x20}
       - {series: 'crosscam_sightings_total{camera="a"}', values: 0+9x20}
@@ -52,7 +54,9 @@ tests:
           - {value: 1, labels: '{alertname="CrosscamCameraNotWatched"}'}
           - {value: 1, labels: '{alertname="CrosscamWorkerOverloaded"}'}
           - {value: 1, labels: '{alertname="CrosscamMatcherBehind"}'}
-          - {value: 1, labels: '{alertname="CrosscamMalformedRecords"}'}
+          - {value: 1, labels: '{alertname="CrosscamRecordsRefused"}'}
+          - {value: 1, labels: '{alertname="CrosscamProcessGone"}'}
+          - {value: 1, labels: '{alertname="CrosscamWrongClock"}'}
           - {value: 1, labels: '{alertname="CrosscamSiteFileRefused"}'}
           - {value: 1, labels: '{alertname="CrosscamRouteSlow"}'}
     alert_rule_test:

@@ -1,5 +1,7 @@
+import json
 from contextlib import suppress
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,3 +42,23 @@ def test_damaged_record_is_read_or_refused_with_a_reason(record, place, damage, 
     with suppress(ValueError):
         found, _ = entry_of(message.value[:place] + damage + message.value[place + 1 :], message.headers + headers)
         assert found.camera
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=4),
+    lambda inner: st.lists(inner, max_size=4),
+    max_leaves=8,
+)
+
+
+@given(st.sampled_from(RECORDS), st.data())
+def test_record_with_any_value_in_any_field_is_refused_or_can_be_stored_and_read_again(record, data):
+    message = message_of("topic", 0, record)
+    fields = json.loads(message.value)
+    fields[data.draw(st.sampled_from(record.__struct_encode_fields__))] = data.draw(JSON)
+    try:
+        found, _ = entry_of(json.dumps(fields).encode(), message.headers)
+    except ValueError:
+        return
+    assert msgspec.msgpack.decode(msgspec.msgpack.encode(found), type=type(found)) == found
+    assert "\0" not in found.camera

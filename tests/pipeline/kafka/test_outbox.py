@@ -1,4 +1,3 @@
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -83,14 +82,15 @@ def test_past_a_full_spool_losses_are_counted_and_their_time_is_not_covered(kafk
     assert heartbeat.watched_from == SIGHTINGS[-1].end
 
 
-def test_spool_erases_what_is_too_old_and_leaves_other_files_alone(tmp_path, monkeypatch):
-    spool, before = Spool(tmp_path / "spool", 1e9), lost("spool_expired")
-    spool.add([Message("topic", b"value")] * 3, DAY_S)
-    Spool(tmp_path / "of another topic", 1e9).add([Message("other", b"value")], DAY_S)
-    (tmp_path / "spool" / "notes.txt").touch()
-    spool.expire()
-    assert len(spool.files()) == 1
-    later_s = time.time() + DAY_S + 1
-    monkeypatch.setattr(time, "time", lambda: later_s)
-    spool.expire()
-    assert ([each.name for each in tmp_path.glob("*/*")], lost("spool_expired") - before) == (["notes.txt"], 4)
+def test_spool_that_cannot_be_read_and_a_partition_that_is_gone_stop_no_worker(kafka, far, tmp_path):
+    spool, service = Spool(tmp_path / "spool", 1e9), Service()
+    spool.add([Message("topic", b"value")], DAY_S)
+    (path,) = spool.files()
+    path.unlink()
+    path.mkdir()
+    with closing(Outbox(far[0], spool, DAY_S, service)) as box:
+        box.put(SIGHTINGS[0], 0, OWNER)
+        until(lambda: delivered(kafka, far[0]))
+        box.put(SIGHTINGS[1], 99, OWNER)
+        until(lambda: len(spool.files()) == 2)
+        assert not service.stopping.is_set()

@@ -1,18 +1,20 @@
+import csv
 import time
 
 import msgspec
 import pytest
+from prometheus_client import REGISTRY
 from sqlalchemy import func, select
 
 from pipeline.live.district import District
 from pipeline.live.housekeeping import store_site, tidy
 from pipeline.site.file import Site
 from pipeline.store import log, schema
-from pipeline.store.cameras import camera_picture
+from pipeline.store.cameras import camera_picture, stored_cameras
 from pipeline.store.districts import SupersededError
 from pipeline.store.graphs import load_graph
 from pipeline.store.states import load_state
-from tests.traffic import EPOCH_S, corridor
+from tests.traffic import EPOCH_S, corridor, shifted
 from topology.sighting import Heartbeat
 from workers.camera.status import State, Status
 from workers.matcher import Matcher
@@ -44,9 +46,7 @@ def test_district_that_is_reopened_behind_its_snapshot_makes_the_same_links(any_
     assert district.next_offset == 700
     district.take(SITE, entries(records), len(records))
     expected = Matcher().consume(records)
-    assert {(each.source.sighting, each.target.sighting) for each in events} == {
-        (each.previous, each.sighting) for each in expected
-    }
+    assert pairs(events) == {(each.previous, each.sighting) for each in expected}
     assert [count(any_store, each) for each in (schema.sightings, schema.heartbeats, schema.links)] == [
         900,
         1,
@@ -72,6 +72,58 @@ def test_matcher_that_has_been_replaced_writes_nothing(any_store):
     with pytest.raises(SupersededError):
         old.take(SITE, entries(corridor(vehicles=1)), 3)
     assert count(any_store, schema.sightings) == 0
+
+
+def pairs(events):
+    return {(each.source.sighting, each.target.sighting) for each in events}
+
+
+def test_messages_that_come_two_seconds_late_and_a_camera_that_is_silent_change_no_journey(any_store):
+    site, sightings = Site(cameras={name: {"source": "rtsp://127.0.0.1/unused"} for name in "abcz"}), corridor()
+    ending = [Heartbeat(name, EPOCH_S + 2000, EPOCH_S + 2000) for name in "abc"]
+    delayed = sorted(sightings, key=lambda each: each.end + 2 * (each.camera == "b"))
+    assert delayed != sightings
+    store_site(any_store, site)
+    District(any_store, 0, site, (events := []).extend, {}).take(site, entries(delayed + ending))
+    assert pairs(events) == {(each.previous, each.sighting) for each in Matcher().consume(sightings + ending)}
+    assert len(events) > 220
+    with any_store.reading() as connection:
+        assert stored_cameras(connection, time.time())[-1].state is State.DOWN
+
+
+def test_camera_whose_clock_is_years_off_is_flagged_and_costs_the_others_no_links(any_store):
+    sound, years_s = corridor(), 3 * 365 * 86_400
+    both = sorted(sound + corridor(1, cameras="x", prefix="x", duration_s=680), key=lambda each: each.end)
+    district = opened(any_store, events := [])
+    district.take(SITE, entries(shifted(each, years_s) if each.camera == "x" else each for each in both))
+    district.save()
+    flags = {
+        name: REGISTRY.get_sample_value("crosscam_wrong_clock_seconds", {"district": "0", "camera": name})
+        for name in "ax"
+    }
+    assert flags == {"a": None, "x": pytest.approx(years_s, abs=300)}
+    assert len(events) >= 0.95 * len(Matcher().consume(sound)) > 100
+
+
+def test_backlog_that_comes_an_hour_late_is_stored_and_counted(any_store, crosscam):
+    backlog = corridor(1, cameras="x", prefix="x", vehicles=50)
+    district = opened(any_store, [])
+    district.take(SITE, entries(corridor(from_s=3600)))
+    district.take(SITE, entries([*backlog, Heartbeat("x", EPOCH_S - 5, EPOCH_S + 600)]))
+    tidy(any_store, time.time())
+    assert (count(any_store, schema.sightings), district.matcher.late) == (410, 50)
+    if any_store.folder:
+        rows = csv.DictReader(crosscam("export", any_store.folder, "counts").stdout.splitlines())
+        assert sum(int(row["vehicles"] or 0) for row in rows if row["camera"] == "x") == 50
+
+
+def test_picture_from_a_clock_that_is_ahead_is_erased_in_time(any_store):
+    now_s, ahead_s = time.time(), time.time() + 1000 * HOUR_S
+    status = Status(camera="a", state=State.WATCHING, since=ahead_s, at=ahead_s, picture=b"a picture")
+    opened(any_store, []).take(SITE, entries([status]))
+    tidy(any_store, now_s + 72.1 * HOUR_S)
+    with any_store.reading() as connection:
+        assert camera_picture(connection, "a") is None
 
 
 def test_looks_go_after_72_hours_and_single_journeys_after_30_days(any_store, monkeypatch):

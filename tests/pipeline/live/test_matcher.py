@@ -8,8 +8,10 @@ import time
 
 import msgspec
 import pytest
+from kafka import TopicPartition
 from sqlalchemy import select
 
+from pipeline.live.limits import MAX_PER_CAMERA_MINUTE
 from pipeline.store import log
 from pipeline.store.folder import reading
 from pipeline.store.schema import links
@@ -123,6 +125,29 @@ def test_malformed_records_go_aside_and_a_full_disk_loses_nothing(kafka, start, 
     until(lambda: len(stored_links(run)) >= len(expected))
     matcher.stop()
     assert (stored_ids(run), stored_links(run)) == ([each.id for each in sightings], expected)
+
+
+def test_every_compression_is_read_a_flood_goes_aside_and_what_kafka_erased_unread_is_counted(kafka, start, tmp_path):
+    section, run, sightings = kafka.section(), tmp_path / "run", corridor(vehicles=20)
+    site, topics = write_site(tmp_path / "site.yaml", kafka=section), section["topics"]
+    matcher, first = start("matcher", site, "--out", run).ready(), sightings[0]
+    for place, compression in enumerate(["gzip", "snappy", "lz4", "zstd"]):
+        kafka.send(topics["sightings"], encoded(sightings[10 * place :][:10]), compression=compression)
+    flood = [msgspec.structs.replace(first, id=str(n), camera="x") for n in range(MAX_PER_CAMERA_MINUTE + 3)]
+    kafka.send(topics["sightings"], encoded(flood))
+    until(lambda: matcher.total("records_refused_total", reason="over_limit") == 3)
+    matcher.stop()
+    assert len(stored_ids(run)) == 40 + MAX_PER_CAMERA_MINUTE
+    assert [b"in that minute" in dict(each.headers)["error"] for each in kafka.messages(topics["dead_letters"])] == [
+        True
+    ] * 3
+
+    kafka.send(topics["sightings"], encoded(sightings[40:]))
+    with kafka.admin() as admin:
+        admin.delete_records({TopicPartition(topics["sightings"], 0): 40 + len(flood) + 7})
+    matcher = start("matcher", site, "--out", run).ready()
+    until(lambda: matcher.total("sightings_stored_total") == 13)
+    assert matcher.total("records_lost_total", reason="kafka_expired") == 7
 
 
 def test_two_matchers_share_the_districts_of_a_replay(kafka, start, crosscam, tmp_path):

@@ -47,6 +47,8 @@ def test_run_follows_its_site_file_outlives_a_crash_and_shows_no_password(webcam
     until(lambda: webcams.connections.count("/market") == 2)
     seen = service.total("sightings_stored_total")
     until(lambda: service.total("sightings_stored_total") > seen and service.states().get("silent") == "down")
+    # An id that the new process used again would have been dropped as a repeat.
+    assert service.total("records_refused_total") == 0
     metrics = service.scrape()
     service.stop()
 

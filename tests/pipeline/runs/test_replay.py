@@ -77,7 +77,7 @@ def test_stopped_live_replay_carries_on_from_its_snapshot(crosscam, lines, tmp_p
         return 0
 
     monkeypatch.setattr(matching, "SNAPSHOT_EVERY_S", -1)
-    monkeypatch.setattr(matching, "SNAPSHOT_SHARE", 1e9)
+    monkeypatch.setattr("workers.snapshots.MAX_SHARE", 1e9)
     monkeypatch.setattr(matching.Tempo, "time_until", stop_once)
     with pytest.raises(KeyboardInterrupt):
         replay(path, tmp_path / "stopped", Replay(speed=1e9, live=True))

@@ -14,12 +14,14 @@ import msgspec
 from topology.sighting import Record
 from workers.camera import schedule
 from workers.camera.describing import sightings_of
-from workers.camera.live.figures import Figures, Meter
+from workers.camera.live.figures import Meter
 from workers.camera.live.holdback import Holdback
+from workers.camera.live.messages import Report
 from workers.camera.live.view import View
 from workers.camera.messages import Notice
 from workers.camera.passes import Pass
-from workers.camera.status import State, Status, shrunk, still_of
+from workers.camera.status import State, Status
+from workers.camera.stills import shrunk, still_of
 from workers.camera.tracker import STANDING_PATIENCE_S
 from workers.camera.watch import Watch
 from workers.rig import Rig
@@ -34,8 +36,6 @@ DETAILS = {
     State.FROZEN: "It repeats one picture.",
     State.MOVED: "It is panned or zoomed away from its usual view, or blocked.",
 }
-
-Report = Record | Status | Notice | Figures
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from queue import Empty, SimpleQueue
 
-from workers.camera.live.camera import LiveCamera, Report, Shared
+from workers.camera.live.camera import LiveCamera, Shared
 from workers.camera.live.figures import Meter
+from workers.camera.live.messages import Orders, Report
 from workers.rig import Rig
 
 MAX_CAMERAS = 10_000
@@ -16,9 +17,6 @@ SATURATED_SHARE = 0.85
 STUCK_AFTER_S = 120.0
 """Longer than any time-out and pause together."""
 STOP_WITHIN_S = 6.0
-
-Orders = dict[str, str]
-"""The address of every camera to watch, by name."""
 
 
 def watch_live(

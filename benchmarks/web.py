@@ -24,12 +24,12 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.measure import CROSSCAM
 from benchmarks.writer import keep_writing
-from pipeline.answers.question import DAY_S
 from pipeline.search.lookalikes import Scope, lookalikes
 from pipeline.search.pictures import described, picture_engine
 from pipeline.search.spaces import load_spaces
 from pipeline.store.browsing import find_sightings
 from pipeline.store.folder import reading
+from pipeline.units import DAY_S
 
 TRIES, SEARCHES = 5, 40
 CALLS = {

@@ -9,8 +9,8 @@ import msgspec
 import networkx as nx
 from sqlalchemy import Connection
 
-from pipeline.answers.question import DAY_S
 from pipeline.store.clocks import Evidence, clocks_by_day
+from pipeline.units import DAY_S
 
 
 @dataclass(frozen=True, slots=True)

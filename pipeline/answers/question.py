@@ -8,11 +8,12 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from pipeline.totals.levels import DAY, HOUR
+from pipeline.units import DAY_S
 from topology.arrays import Indices
 from topology.sighting import LATEST_S
 from workers.errors import InputError
 
-QUARTER_S, DAY_S = 900, 86_400
+QUARTER_S = 900
 LONGEST_INTERVAL_S = 366 * DAY_S
 
 

@@ -9,7 +9,7 @@ from kafka.admin import ConfigResource, ConfigResourceType
 
 from pipeline.kafka.broker import Broker
 from pipeline.site.file import Site
-from pipeline.site.services import HOUR_S
+from pipeline.units import HOUR_S
 from workers.errors import InputError
 
 CAMERA_SLOTS = 64

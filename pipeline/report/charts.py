@@ -9,8 +9,9 @@ from zoneinfo import ZoneInfo
 
 from markupsafe import Markup
 
-from pipeline.answers.question import DAY_S, grids
+from pipeline.answers.question import grids
 from pipeline.report import svg
+from pipeline.units import DAY_S
 
 LEFT, RIGHT, TOP, BOTTOM = 46.0, 20.0, 10.0, 24.0
 TICK_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, *(1440 * days for days in (1, 2, 7, 14, 28, 56, 91, 364)))

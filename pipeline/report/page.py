@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sqlalchemy import Connection
 
 from pipeline.answers.od import broken_share
-from pipeline.answers.question import DAY_S, QUARTER_S, Question
+from pipeline.answers.question import QUARTER_S, Question
 from pipeline.answers.reader import TotalsReader, extent
 from pipeline.audit.estimates import audit
 from pipeline.console import printable
@@ -18,6 +18,7 @@ from pipeline.report import sections
 from pipeline.report.charts import Axis
 from pipeline.store.settings import is_unfinished
 from pipeline.totals.markings import refuse_while_recounting
+from pipeline.units import DAY_S
 from workers.errors import InputError
 
 CHART_INTERVALS = {

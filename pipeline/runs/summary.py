@@ -14,9 +14,8 @@ from pipeline.store.log import count_sightings, in_time_order, stray_cameras
 from pipeline.store.schema import heartbeats, sightings
 from pipeline.store.settings import get_setting
 from pipeline.store.stretches import stored_stretches
+from pipeline.units import DAY_S
 from workers.camera.messages import Effort
-
-DAY_S = 86_400
 
 
 def print_summary(store: Connection, folder: Path, notes: list[str]) -> None:

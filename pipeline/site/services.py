@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from pipeline.site.section import Section
+from pipeline.units import DAY_S, HOUR_S
 
-HOUR_S, DAY_S = 3600, 86_400
 TopicName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
 
 

@@ -8,8 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from pipeline.store.rows import put_row
 from pipeline.store.schema import clocks, sightings
-
-DAY_S = 86_400
+from pipeline.units import DAY_S
 
 
 class Evidence(Struct, frozen=True):

@@ -12,9 +12,10 @@ from fastapi import APIRouter, Depends, Query, Request
 from sqlalchemy import Connection
 
 from pipeline.answers import counts, routes, travel_times, turns, volumes
-from pipeline.answers.question import DAY_S, QUARTER_S, Question
+from pipeline.answers.question import QUARTER_S, Question
 from pipeline.answers.reader import extent
 from pipeline.totals.markings import refuse_while_recounting
+from pipeline.units import DAY_S
 from pipeline.web.api.paging import Cursor, Item, Limit, Moment, Name, Page, Text, page_of
 from pipeline.web.served import Site, all_cameras
 from workers.errors import InputError

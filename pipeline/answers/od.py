@@ -79,26 +79,29 @@ class _Places:
     def sums(self, totals: Totals, intervals: int) -> Floats:
         return np.bincount(self.rows(totals), totals.counts, intervals * len(self.names)).astype(float)
 
-    def cells(self, totals: Totals) -> tuple[Indices, Floats]:
-        """Those that have journeys, in order, with their vehicles. A cell is a row and a destination."""
-        destinations = self.numbers[totals.targets]
+    def cells(self, totals: Totals, intervals: int) -> dict[int, float]:
+        """The vehicles of those that have any, in order. A cell is a row and a destination."""
+        size, destinations = len(self.names), self.numbers[totals.targets]
         ending = destinations != NO_PLACE
-        numbers = (self.rows(totals) * len(self.names) + destinations)[ending]
-        cells = np.unique(numbers)
-        return cells, np.bincount(np.searchsorted(cells, numbers), totals.counts[ending], len(cells)).astype(float)
+        numbers, counts = (self.rows(totals) * size + destinations)[ending], totals.counts[ending]
+        if intervals * size**2 <= len(numbers):
+            # A long time has many entries for each cell, and they needn't be sorted.
+            cells = np.arange(intervals * size**2)
+        else:
+            cells, numbers = np.unique(numbers, return_inverse=True)
+        sums = np.bincount(numbers, counts, len(cells))
+        return dict(zip(cells[sums != 0].tolist(), sums[sums != 0].tolist(), strict=True))
 
 
 def _flows(reader: TotalsReader, places: _Places, edges: Indices) -> Iterator[Flow]:
     intervals, trips = len(edges) - 1, reader.read(Kind.TRIPS, edges)
-    cells, vehicles = places.cells(trips)
-    corrected_cells, corrections = places.cells(reader.read(Kind.CORRECTIONS, edges))
-    changes = dict(zip(corrected_cells.tolist(), (broken_share(reader.catalogue) * corrections).tolist(), strict=True))
+    corrections, broken = places.cells(reader.read(Kind.CORRECTIONS, edges), intervals), broken_share(reader.catalogue)
     alone = places.sums(trips.where(trips.targets == 0), intervals)
     match_rates = (1 - alone / places.sums(reader.read(Kind.PASSES, edges), intervals).clip(1)).round(3).tolist()
     coverage = np.full((len(places.names), intervals), np.nan)
     np.fmin.at(coverage, places.numbers[reader.cameras], reader.coverage(reader.cameras, edges))
     shares, edges_s = [list(map(share, row)) for row in coverage.tolist()], (edges * 60.0).tolist()
-    for cell, found in zip(cells[vehicles != 0].tolist(), vehicles[vehicles != 0].tolist(), strict=True):
+    for cell, found in places.cells(trips, intervals).items():
         row, destination = divmod(cell, len(places.names))
         interval, origin = divmod(row, len(places.names))
         yield Flow(
@@ -107,7 +110,7 @@ def _flows(reader: TotalsReader, places: _Places, edges: Indices) -> Iterator[Fl
             origin=places.names[origin],
             destination=places.names[destination],
             vehicles=int(found),
-            corrected=round(max(found + changes.get(cell, 0), 0.0), 1),
+            corrected=round(max(found + broken * corrections.get(cell, 0), 0.0), 1),
             match_rate=match_rates[row],
             coverage=least(shares[origin][interval], shares[destination][interval]),
         )

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from pipeline.exports.tables import Table
 from pipeline.store.cameras import stored_cameras
-from pipeline.store.graphs import stored_hints
+from pipeline.store.settings import stored_hints
 from pipeline.totals.markings import stored_zones
 from topology.hints import Place
 from workers.errors import InputError

@@ -9,7 +9,8 @@ import networkx as nx
 from pipeline.console import results
 from pipeline.printing.text import CLOCKS_NOTE, counted, table
 from pipeline.store.database import Store
-from pipeline.store.graphs import site_graph, stored_hints
+from pipeline.store.graphs import site_graph
+from pipeline.store.settings import stored_hints
 from pipeline.store.states import districts_with
 from topology.hints import Place
 from topology.network import network_of

@@ -11,9 +11,9 @@ from markupsafe import Markup
 from pipeline.report import svg
 from pipeline.report.charts import COLOURS
 from pipeline.site.markings import Markings
-from pipeline.totals.geometry import points_of
 
 WIDTH, HEIGHT, MOUTH_PX, ARM_PX, WIDEST_PX = 520.0, 460.0, 100.0, 178.0, 15.0
+U_TURN_PX = 20.0
 CENTRE = complex(WIDTH, HEIGHT) / 2
 IN, OUT = 1, -1
 COMPASS = {"east": 1, "south": 1j, "west": -1, "north": -1j}
@@ -75,7 +75,7 @@ def _arrow(
     (way_in, lane_in), (way_out, lane_out) = start, end
     tail, mouth_in = (CENTRE + lane_in + way_in * far for far in (MOUTH_PX + 32, MOUTH_PX))
     mouth_out, base = (CENTRE + lane_out + way_out * far for far in (MOUTH_PX, MOUTH_PX + 36))
-    pull = 0.45 * abs(mouth_out - mouth_in) + 20 * (way_in == way_out)
+    pull = 0.45 * abs(mouth_out - mouth_in) + (U_TURN_PX if way_in == way_out else 0)
     bend = svg.points(mouth_in - way_in * pull, mouth_out - way_out * pull, mouth_out)
     course = f"M{svg.points(tail, mouth_in)}C{bend}L{svg.points(base)}"
     svg.shape(drawing, "path", f"move c{colour}", d=course, stroke_width=width)
@@ -94,11 +94,10 @@ def _arrow(
 
 def _directions(drawn: Markings) -> dict[str, complex]:
     """Arms that are named for the compass lie by it. Others are spread evenly, and turned to fit the picture."""
-    if all(name.lower() in COMPASS for name in drawn.arms) and len({name.lower() for name in drawn.arms}) == len(
-        drawn.arms
-    ):
+    lower = {name.lower() for name in drawn.arms}
+    if lower <= COMPASS.keys() and len(lower) == len(drawn.arms):
         return {name: complex(COMPASS[name.lower()]) for name in drawn.arms}
-    middles = np.array([points_of(outline).mean() for outline in drawn.arms.values()])
+    middles = np.array([complex(*np.mean(outline, 0)) for outline in drawn.arms.values()])
     angles = np.angle(middles - middles.mean())
     even = np.exp(2j * np.pi * np.argsort(np.argsort(angles)) / len(angles))
     turn = np.angle((np.exp(1j * angles) / even).sum())

@@ -14,9 +14,9 @@ from pipeline.runs.tempo import Tempo
 from pipeline.store import log
 from pipeline.store.database import OTHERS_TURN_S, Store
 from pipeline.store.folder import holding
-from pipeline.store.graphs import load_graph, save_graph, stored_hints
+from pipeline.store.graphs import load_graph, save_graph
 from pipeline.store.journeys import add_links, forget_links
-from pipeline.store.settings import get_setting, set_setting
+from pipeline.store.settings import get_setting, set_setting, stored_hints
 from pipeline.store.states import load_state, save_state
 from pipeline.store.totals import save_note
 from pipeline.totals.markings import ignored_areas, ignores_other_areas

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from heapq import merge, nlargest
 from itertools import chain, islice
 from operator import attrgetter, itemgetter
-from typing import cast
 
 import msgspec
 import numpy as np
@@ -15,7 +14,6 @@ from pipeline.answers.reader import extent, unknown_name
 from pipeline.search.spaces import Space
 from pipeline.store.browsing import find_sightings
 from pipeline.store.schema import sightings
-from topology.appearance import embeddings_of
 from topology.arrays import unit_rows
 from topology.sighting import LATEST_S, Sighting
 from workers.errors import InputError
@@ -64,7 +62,7 @@ def lookalikes(store: Connection, spaces: list[Space], picture: Sighting, scope:
         for space, shortlist in shortlists:
             held = [each for each in comparable if each.camera in space.known.gates.cameras]
             ends_s += [each.end for each in held]
-            shortlist[:] = _most_alike(space, picture, shortlist + held)
+            shortlist[:] = _most_alike(picture, shortlist + held)
     if not ends_s:
         raise InputError("No sighting there has an embedding, or none any longer. Give another camera or time.")
     ranked: list[tuple[Sighting, float]] = []
@@ -104,10 +102,12 @@ def _decoded(records: ScalarResult[bytes]) -> Iterator[_Looks]:
     return map(msgspec.msgpack.Decoder(_Looks).decode, chain.from_iterable(records.partitions()))
 
 
-def _most_alike(space: Space, picture: Sighting, others: list[_Looks]) -> list[_Looks]:
+def _most_alike(picture: Sighting, others: list[_Looks]) -> list[_Looks]:
+    """By the cosine, once what they all share is taken off."""
     if len(others) <= SHORTLIST:
         return others
-    usual = space.known.usual
-    rows = embeddings_of(cast(list[Sighting], [*others, picture]))
-    centred = unit_rows(rows - usual.sums.sum(0) / np.float32(usual.counts.sum()))
-    return [others[row] for row in np.argpartition(-centred[:-1] @ centred[-1], SHORTLIST)[:SHORTLIST]]
+    halves = np.frombuffer(b"".join([each.embedding for each in others]), "<f2").reshape(len(others), -1)
+    rows = unit_rows(halves.astype(np.float32))
+    usual = rows.mean(0)
+    cosines = unit_rows(rows - usual) @ (unit_rows(picture.looks()[None])[0] - usual)
+    return [others[row] for row in np.argpartition(-cosines, SHORTLIST)[:SHORTLIST].tolist()]

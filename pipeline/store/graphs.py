@@ -4,15 +4,12 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Literal
 
-import msgspec
 from sqlalchemy import Connection
 
 from pipeline.store.clocks import Evidence, note_clocks
 from pipeline.store.folder import reading
-from pipeline.store.settings import get_setting
 from pipeline.store.states import districts_with, load_state, save_state
 from topology.gates import WAYS
-from topology.hints import Hint
 from workers.errors import InputError
 from workers.matcher import Graph
 from workers.snapshots import restore, snapshot
@@ -39,10 +36,6 @@ def site_graph(store: Connection) -> Graph:
     """Every district's together, for `network_of`. A matcher can't start from it, as its keys are not spaces."""
     graphs = district_graphs(store).items()
     return {f"{space} in district {district}": known for district, graph in graphs for space, known in graph.items()}
-
-
-def stored_hints(store: Connection) -> list[Hint]:
-    return msgspec.convert(get_setting(store, "hints") or [], list[Hint])
 
 
 def starting_graphs(run: Path | None, out: Path) -> dict[int, Graph]:

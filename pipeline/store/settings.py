@@ -3,9 +3,11 @@
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
+import msgspec
 from sqlalchemy import Connection, select
 
 from pipeline.store.schema import settings
+from topology.hints import Hint
 
 Setting = Literal[
     "origin",
@@ -42,3 +44,7 @@ def time_zone(store: Connection) -> ZoneInfo:
 def is_unfinished(store: Connection) -> bool:
     """Whether its links are provisional. A live site, which alone has a retention, never is."""
     return not get_setting(store, "matched") and not get_setting(store, "retention")
+
+
+def stored_hints(store: Connection) -> list[Hint]:
+    return msgspec.convert(get_setting(store, "hints") or [], list[Hint])

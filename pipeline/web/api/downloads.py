@@ -1,13 +1,16 @@
 """Exports and the report, as files."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from typing import Annotated
+from weakref import WeakSet
 
 from fastapi import APIRouter, Body, Depends, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
-from sqlalchemy import Connection
+from sqlalchemy import Connection, event
+from sqlalchemy.engine.interfaces import DBAPICursor
 
 from pipeline.exports.formats import FORMATS, SUFFIXES, Export, Format, chosen_format, encoding_of
 from pipeline.exports.sumo_ids import parse_ids
@@ -35,12 +38,24 @@ def formats() -> dict[Export, tuple[Format, ...]]:
     return FORMATS
 
 
+@contextmanager
+def _closing_cursors(store: Connection) -> Iterator[None]:
+    """A client may leave halfway. In SQLite, its query would pin the connection to the past even after a rollback."""
+    cursors: WeakSet[DBAPICursor] = WeakSet()
+    event.listen(store, "after_cursor_execute", lambda _, cursor, *__: cursors.add(cursor))
+    try:
+        yield
+    finally:
+        for cursor in list(cursors):
+            cursor.close()
+
+
 def _download_store(site: Site) -> Iterator[Connection]:
     """A download holds one of the store's few connections for as long as its client takes."""
     if not site.downloads.acquire(timeout=WAIT_FOR_DOWNLOAD_S):
         raise HTTPException(429, f"{MOST_DOWNLOADS} downloads are under way. Try again when one is done.")
     try:
-        with site.store.reading() as store:
+        with site.store.reading() as store, _closing_cursors(store):
             yield store
     finally:
         site.downloads.release()

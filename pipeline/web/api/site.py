@@ -11,7 +11,7 @@ from pipeline.answers.routes import RouteState, route_states
 from pipeline.store.cameras import StoredCamera
 from pipeline.store.journeys import last_link
 from pipeline.store.log import last_position
-from pipeline.store.settings import get_setting, time_zone
+from pipeline.store.settings import is_unfinished, time_zone
 from pipeline.totals.catalogue import load_catalogue
 from pipeline.web.api.paging import Cursor, Limit, Model, Moment, Page, page_of
 from pipeline.web.served import Site, all_cameras, is_live
@@ -76,7 +76,7 @@ def facts(site: Site) -> Facts:
     with site.store.reading() as store:
         held, cameras, catalogue = extent(store), all_cameras(store), load_catalogue(store)
         progress = (last_position(store), last_link(store), catalogue.position, catalogue.link, len(catalogue.recounts))
-        zone, matched = time_zone(store), get_setting(store, "matched")
+        zone, unfinished = time_zone(store), is_unfinished(store)
     site.layout.renew()
     layout, routes_now = site.layout.last, tuple(site.routes_now.fresh())
     mapped = layout and (len(layout.places), *layout.traffic.values())
@@ -85,7 +85,7 @@ def facts(site: Site) -> Facts:
     return Facts(
         name=site.store.folder.resolve().name if site.store.folder else site.store.name,
         timezone=zone.key,
-        state="live" if live else "final" if matched else "provisional",
+        state="live" if live else "provisional" if unfinished else "final",
         first_s=min(held.from_s or now_s, now_s) if live else held.from_s,
         last_s=now_s if live else held.until_s,
         minutes_from_s=held.minutes_from_s,

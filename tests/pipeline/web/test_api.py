@@ -165,14 +165,25 @@ def test_a_sumo_export_takes_the_users_ids(filled):
         assert client.post("/api/export/od", content=b"[1, 2]").status_code == 400
 
 
-def test_stalled_downloads_leave_room_for_other_requests(filled, monkeypatch):
-    monkeypatch.setattr(downloads, "export", lambda *_: repeat("x" * 100_000))
+def test_downloads_that_stall_or_are_given_up_dont_block_other_requests(filled, monkeypatch):
+    unfinished = []
+
+    def endless_export(store, *_):
+        unfinished.append(log.in_time_order(store))
+        next(unfinished[-1])
+        return repeat("x" * 100_000)
+
+    monkeypatch.setattr(log, "PAGE", 10)
+    monkeypatch.setattr(downloads, "export", endless_export)
     with served(filled) as client:
         with ExitStack() as streams:
             stalled = [streams.enter_context(client.stream("GET", "/api/export/od")) for _ in range(MOST_DOWNLOADS + 1)]
             assert [each.status_code for each in stalled] == [200] * MOST_DOWNLOADS + [429]
             assert client.get("/api/cameras").status_code == 200
         assert client.get("/api/report").status_code == 200
+        for number in range(2 * MOST_DOWNLOADS):
+            assert client.put("/api/zones", json={str(number): [SCRIPT]}).status_code == 204
+            assert client.get("/api/zones").json() == {str(number): [SCRIPT]}
 
 
 def test_every_route_is_documented(blank):

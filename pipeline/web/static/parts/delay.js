@@ -20,6 +20,7 @@ export const TONE_WORDS = {
   new: "No usual time yet",
   plain: "Too few vehicles",
 };
+const TONES = Object.keys(TONE_WORDS);
 export const CLOCKS_NOTE =
   "A verified time is corrected for the cameras' clocks, and is within 10%. Others take the clocks to agree.";
 
@@ -44,7 +45,7 @@ export function toneOfRoute(route) {
 
 /** The slow, then the delayed, then the rest. Within each, the busiest first. */
 export function byUrgency(one, other) {
-  const rank = (route) => Object.keys(TONE_WORDS).indexOf(toneOfRoute(route));
+  const rank = (route) => TONES.indexOf(toneOfRoute(route));
   return rank(one) - rank(other) || other.vehicles - one.vehicles;
 }
 

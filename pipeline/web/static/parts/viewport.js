@@ -22,7 +22,10 @@ export class Viewport {
       iconButton("minus", "Zoom out", () => this.#zoom(1 / ZOOM_STEP)),
       iconButton("fit", "Show all", () => this.reset()),
     );
-    new ResizeObserver(this.redraw).observe(canvas);
+    new ResizeObserver(() => {
+      const { width, height } = canvas.getBoundingClientRect();
+      if (width !== this.width || height !== this.height) this.redraw();
+    }).observe(canvas);
     canvas.addEventListener("pointerdown", (event) => this.#drag(event));
     canvas.addEventListener("wheel", (event) => (wheelZooms || event.ctrlKey) && this.#wheel(event), {
       passive: false,

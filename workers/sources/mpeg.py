@@ -10,7 +10,12 @@ from pathlib import Path
 SUFFIXES = {".m2ts", ".mpeg", ".mpg", ".mts", ".ts", ".vob"}
 SAMPLES, SAMPLE_BYTES = 24, 1 << 18
 TICKS_PER_S = 90_000
-_VIDEO_STAMP = re.compile(rb"\x00\x00\x01[\xe0-\xef]..[\x80-\xbf][\x80-\xff].([\x21-\x3f].{4})", re.DOTALL)
+_VIDEO_STAMP = re.compile(
+    rb"""\x00\x00\x01 [\xe0-\xef] ..                                # a video packet, and its length
+         (?: [\x80-\xbf][\x80-\xff]. | \xff* (?:[\x40-\x7f].)? )    # MPEG-2's flags, or MPEG-1's
+         ( [\x21-\x3f] .{4} )""",
+    re.DOTALL | re.VERBOSE,
+)
 
 
 def steps_back(path: Path, least_s: float) -> bool:

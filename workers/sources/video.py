@@ -162,7 +162,8 @@ def probe(path: Path) -> VideoFacts:
 
 
 def open_writer(path: Path, fps: float, size: tuple[int, int]) -> cv2.VideoWriter:
-    writer = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"mp4v"), fps, size)
+    # FFmpeg would take the 07 of a relative 07:00/a.mp4 for a protocol.
+    writer = cv2.VideoWriter(str(path.absolute()), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"mp4v"), fps, size)
     if not writer.isOpened():
         raise InputError(f"{path} can't be written. Check its folder and its disk.")
     return writer

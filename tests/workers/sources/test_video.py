@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 from tests.videos import noise_video, read_all
 from workers.errors import InputError
 from workers.sources.stretch import Stretch, StretchReader
-from workers.sources.video import FrameClock, probe
+from workers.sources.video import FrameClock, open_writer, probe
 
 
 @pytest.mark.parametrize(
@@ -97,6 +99,12 @@ def test_joined_transport_streams_have_their_whole_length_and_can_be_sliced(tmp_
         assert (sliced[0] == pictures[-len(sliced_s)]).all()
 
 
+def test_joined_program_streams_have_their_whole_length(tmp_path, ffmpeg):
+    ffmpeg("-i", noise_video(tmp_path / "clip.avi", 10, 25), path := tmp_path / "a.mpg")
+    path.write_bytes(2 * path.read_bytes())
+    assert probe(path).duration_s == pytest.approx(20, abs=0.3)
+
+
 def test_fragmented_file_has_the_length_of_all_its_fragments(tmp_path, ffmpeg):
     clip = noise_video(tmp_path / "clip.avi", 10, 25)
     ffmpeg("-i", clip, "-c:v", "libx264", "-g", 25, "-movflags", "frag_keyframe", tmp_path / "a.mp4")
@@ -108,3 +116,9 @@ def test_file_that_claims_25_frames_a_second_and_has_21_keeps_its_times(tmp_path
     ffmpeg("-i", clip, "-vf", "select='gt(mod(n+5,25),3)'", "-fps_mode", "vfr", "-c:v", "libx264", path)
     times_s = read_all(path)[0]
     assert (len(times_s), times_s[-1]) == (20 * 21, pytest.approx(19.96))
+
+
+def test_video_is_written_to_a_relative_path_with_a_colon(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    open_writer(Path("07:00.mp4"), 10, (64, 64)).release()
+    assert (tmp_path / "07:00.mp4").exists()

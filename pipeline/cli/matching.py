@@ -55,21 +55,24 @@ def replay(
         return
     if not out:
         raise InputError("Give --out a folder for the run.")
-    sightings.stat()
+    if (split or embeddings or weights) and not sightings.is_dir():
+        raise InputError(f"--split, --embeddings and --weights are for a VeRi-776 folder, and {sightings} is not one.")
+
+    from pipeline.runs.sighting_file import read_sightings
+
+    from_file = None if sightings.is_dir() else read_sightings(sightings)
 
     from pipeline.cores import claim_cores, collect_seldom
-    from pipeline.runs.replay import Replay, replay
+    from pipeline.runs.replay import Replay, replay_sightings
     from pipeline.store.graphs import starting_graph
 
     claim_cores()
     collect_seldom()
     options = Replay(zone, live or speed is not None, speed, starting_graph(graph, out), without or ())
-    if sightings.is_dir():
-        veri.replay_veri(sightings, out, options, split, veri.Seeing(embeddings, weights, cores, device))
-    elif split or embeddings or weights:
-        raise InputError(f"--split, --embeddings and --weights are for a VeRi-776 folder, and {sightings} is not one.")
+    if from_file:
+        replay_sightings(from_file, out, options)
     else:
-        replay(sightings, out, options)
+        veri.replay_veri(sightings, out, options, split, veri.Seeing(embeddings, weights, cores, device))
 
 
 @app.command()

@@ -3,14 +3,13 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import msgspec
 
 from pipeline.runs.matching import match_in_two_passes, match_live, set_start
-from pipeline.runs.sighting_file import read_sightings
 from pipeline.runs.summary import print_summary
 from pipeline.store import log
 from pipeline.store.folder import claim, writing
@@ -27,12 +26,6 @@ class Replay:
     speed: float | None = None
     graph: Graph | None = None
     without: Sequence[Part] = ()
-
-
-def replay(path: Path, folder: Path, options: Replay) -> None:
-    sightings = read_sightings(path)
-    # A file that is wrong from its first line makes no folder.
-    replay_sightings(chain([next(sightings)], sightings), folder, options)
 
 
 def replay_sightings(sightings: Iterable[Sighting], folder: Path, options: Replay) -> None:

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -15,7 +16,12 @@ MAX_LINE_CHARACTERS = 1_000_000
 
 
 def read_sightings(path: Path) -> Iterator[Sighting]:
-    """At least one."""
+    """At least one. The first is read at once, so a file that is wrong from the start is refused before any work."""
+    sightings = _sightings(path)
+    return chain([next(sightings)], sightings)
+
+
+def _sightings(path: Path) -> Iterator[Sighting]:
     decode, is_empty = msgspec.json.Decoder(Sighting, strict=False).decode, True
     for number, line in _lines(path):
         try:

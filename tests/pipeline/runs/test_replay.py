@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from pipeline.runs import matching
-from pipeline.runs.replay import Replay, replay, replay_sightings
+from pipeline.runs.replay import Replay, replay_sightings
+from pipeline.runs.sighting_file import read_sightings
 from pipeline.store.graphs import starting_graph
 from tests.traffic import corridor, shifted, two_way, vehicle_of, with_clock
 from topology.journey import REASONS
@@ -68,7 +69,7 @@ def test_other_file_is_never_mixed_in(crosscam, lines, tmp_path):
 
 def test_stopped_live_replay_carries_on_from_its_snapshot(crosscam, lines, tmp_path, monkeypatch):
     path, paced = save(tmp_path / "in.jsonl", lines), []
-    replay(path, tmp_path / "unbroken", Replay(speed=1e9, live=True))
+    replay_sightings(read_sightings(path), tmp_path / "unbroken", Replay(speed=1e9, live=True))
 
     def stop_once(_, event_s):
         paced.append(event_s)
@@ -80,8 +81,8 @@ def test_stopped_live_replay_carries_on_from_its_snapshot(crosscam, lines, tmp_p
     monkeypatch.setattr("workers.snapshots.MAX_SHARE", 1e9)
     monkeypatch.setattr(matching.Tempo, "time_until", stop_once)
     with pytest.raises(KeyboardInterrupt):
-        replay(path, tmp_path / "stopped", Replay(speed=1e9, live=True))
-    replay(path, tmp_path / "stopped", Replay(speed=1e9, live=True))
+        replay_sightings(read_sightings(path), tmp_path / "stopped", Replay(speed=1e9, live=True))
+    replay_sightings(read_sightings(path), tmp_path / "stopped", Replay(speed=1e9, live=True))
     assert len(paced) == len(lines) + 1
     assert crosscam.results(tmp_path / "stopped") == crosscam.results(tmp_path / "unbroken")
 

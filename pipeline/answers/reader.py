@@ -11,6 +11,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from pipeline.answers.question import Question, grids, local_day
+from pipeline.store.browsing import camera_names
 from pipeline.store.selections import UNKNOWN
 from pipeline.store.settings import time_zone
 from pipeline.store.totals import Span, watched_spans
@@ -69,6 +70,9 @@ class TotalsReader:
     @classmethod
     def open(cls, store: Connection, question: Question) -> Self:
         catalogue = load_catalogue(store)
+        # One that has been down from the start is in no totals. Its cells are to be empty, not missing.
+        for name in camera_names(store) - catalogue.named(LabelKind.CAMERA).keys():
+            catalogue.with_heartbeats.add(catalogue.number(Label(LabelKind.CAMERA, name)))
         cameras = _chosen("camera", question.cameras, catalogue.named(LabelKind.CAMERA))
         classes = _chosen("class", question.classes, catalogue.named(LabelKind.CLASS) | {UNKNOWN: 0})
         if (named_unknown := catalogue.find(Label(LabelKind.CLASS, UNKNOWN))) and UNKNOWN in question.classes:

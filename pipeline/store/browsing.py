@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Column, Connection, Select, func, select
 
 from pipeline.store.log import decode_sighting
-from pipeline.store.schema import links, sightings
+from pipeline.store.schema import cameras, links, sightings
 from topology.journey import Link
 from topology.sighting import Sighting
 
@@ -24,6 +24,11 @@ class Stop(NamedTuple):
     sighting: Sighting
     link: Link | None
     """From the stop before."""
+
+
+def camera_names(store: Connection) -> set[str]:
+    """Those that have a place, a state or a picture."""
+    return set(store.scalars(select(cameras.c.name)))
 
 
 def find_sightings(store: Connection, ids: Collection[str]) -> dict[str, Sighting]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
-from sqlalchemy import Connection, and_, bindparam, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, select
 
 from pipeline.store.rows import insert_rows, put_row
 from pipeline.store.schema import clocks, notes, stops, totals, watched
@@ -35,7 +35,7 @@ def save_note(store: Connection, name: Note, value: object) -> None:
 _WANTED = and_(
     totals.c.kind == bindparam("of_kind"),
     totals.c.level == bindparam("at_level"),
-    totals.c.camera.in_(bindparam("cameras", expanding=True)),
+    totals.c.camera.in_(bindparam("cameras", expanding=True, literal_execute=True)),
     totals.c.minute >= bindparam("first"),
     totals.c.minute < bindparam("until"),
 )
@@ -75,7 +75,7 @@ def add_watched(store: Connection, spans: dict[int, list[Span]]) -> None:
     if not spans:
         return
     reach_s = min(from_s for each in spans.values() for from_s, _ in each) - SAME_SPAN_S
-    near = (watched.c.camera.in_(list(spans)), watched.c.until_s >= reach_s)
+    near = (_of_cameras(spans), watched.c.until_s >= reach_s)
     every = {camera: list(each) for camera, each in spans.items()}
     for camera, until_s, from_s in store.execute(select(watched).where(*near)):
         every[camera].append((from_s, until_s))
@@ -90,17 +90,20 @@ def add_watched(store: Connection, spans: dict[int, list[Span]]) -> None:
 
 def watched_spans(store: Connection, cameras: Collection[int], from_s: float, until_s: float) -> dict[int, list[Span]]:
     """Those that touch that time, in order."""
-    query = select(watched).where(
-        watched.c.camera.in_(list(cameras)), watched.c.until_s > from_s, watched.c.from_s < until_s
-    )
+    query = select(watched).where(_of_cameras(cameras), watched.c.until_s > from_s, watched.c.from_s < until_s)
     found = defaultdict(list)
     for camera, last_s, first_s in store.execute(query.order_by(watched.c.camera, watched.c.until_s)):
         found[camera].append((first_s, last_s))
     return found
 
 
+def _of_cameras(labels: Collection[int]) -> ColumnElement[bool]:
+    """They are written into the statement, as SQLite binds 32,766 values at most."""
+    return watched.c.camera.in_(bindparam("labels", list(labels), literal_execute=True))
+
+
 def erase_totals(store: Connection) -> None:
     """Markings and zones stay."""
     for table in (totals, watched, stops, clocks):
         store.execute(table.delete())
-    store.execute(notes.delete().where(or_(notes.c.name == "catalogue", notes.c.name == "recent hops")))
+    store.execute(notes.delete().where(notes.c.name.in_(["catalogue", "recent hops"])))

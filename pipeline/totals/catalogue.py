@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 from sqlalchemy import Connection
 
 from pipeline.store.totals import Span, joined_spans, load_note, save_note
 from pipeline.totals.table import LAST_LABEL
+from pipeline.units import DAY_S
 from topology.arrays import Floats, Indices
 
-ERA_GAP_S = 8 * 86_400
+ERA_GAP_S = 8 * DAY_S
+"""Sightings that are further apart than this lie in different eras."""
 MOST_CLASSES = 100
 OTHER = "other"
 
@@ -26,6 +29,8 @@ class LabelKind(IntEnum):
 
 
 class Label(Struct, frozen=True, array_like=True, gc=False):
+    """A name that totals hold as a number: its place in the catalogue's `labels`."""
+
     kind: LabelKind
     name: str
     camera: str = ""
@@ -33,7 +38,7 @@ class Label(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Recount(Struct):
-    """Markings have changed, and the rows up to these are still tallied by the old ones. Both are JSON, by camera."""
+    """Markings have changed, and the rows up to these are still counted by the old ones. Both are JSON, by camera."""
 
     old: dict[str, str]
     new: dict[str, str]
@@ -44,6 +49,8 @@ class Recount(Struct):
 
 
 class Catalogue(Struct, dict=True):
+    """It is stored beside the totals, and changes in the same transactions. Minutes are since 1970."""
+
     position: int = 0
     link: int = 0
     """The last record of the log, and the last link, that are in the totals."""
@@ -63,30 +70,29 @@ class Catalogue(Struct, dict=True):
     era_sightings: list[int] = []
     with_heartbeats: set[int] = set()
     """The cameras that have sent heartbeats."""
-    labels: list[Label] = []
+    labels: list[Label] = field(default_factory=lambda: [Label(LabelKind.NONE, "")])
     drawn: dict[int, int] = {}
     """For lines and arms that were drawn after sightings had been deleted, the minute from which they are counted."""
     recounts: list[Recount] = []
 
-    def __post_init__(self) -> None:
-        self.labels = self.labels or [Label(LabelKind.NONE, "")]
-        self.__dict__["numbers"] = {label: number for number, label in enumerate(self.labels)}
+    @cached_property
+    def _numbers(self) -> dict[Label, int]:
+        return {label: number for number, label in enumerate(self.labels)}
 
     def find(self, label: Label) -> int | None:
-        return self.__dict__["numbers"].get(label)
+        return self._numbers.get(label)
 
     def number(self, label: Label) -> int:
         """A new label gets the next one. A feed that makes up names without end can't use them all up."""
-        if (found := self.find(label)) is not None:
-            return found
-        if len(self.labels) >= LAST_LABEL - len(LabelKind) or (
-            label.kind is LabelKind.CLASS and len(self.named(LabelKind.CLASS)) >= MOST_CLASSES
-        ):
+        if label in self._numbers:
+            return self._numbers[label]
+        is_full = len(self.labels) >= LAST_LABEL - len(LabelKind)
+        if is_full or (label.kind is LabelKind.CLASS and len(self.named(LabelKind.CLASS)) >= MOST_CLASSES):
             label = Label(label.kind, OTHER)
-        if self.find(label) is None:
-            self.__dict__["numbers"][label] = len(self.labels)
+        if label not in self._numbers:
+            self._numbers[label] = len(self.labels)
             self.labels.append(label)
-        return self.__dict__["numbers"][label]
+        return self._numbers[label]
 
     def numbers_of(self, kind: LabelKind, names: Iterable[str | None]) -> Indices:
         """A missing name is 0."""

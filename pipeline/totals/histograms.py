@@ -1,4 +1,4 @@
-"""A travel time as a totals's step: half a second wide near zero, and 2% wide from a minute up."""
+"""A travel time as a step of a histogram: half a second wide near zero, and 2% wide from a minute up."""
 
 import numpy as np
 

@@ -33,7 +33,7 @@ def stored_markings(store: Connection) -> dict[str, Markings]:
 
 
 def set_markings(store: Connection, changes: Mapping[str, Markings]) -> None:
-    """Replace those cameras' markings. It is quick: `update_totals` does the counting, a page at a time."""
+    """Replace those cameras' markings. It is quick: `update_totals` does the counting, a batch at a time."""
     texts, catalogue = _texts(store), load_catalogue(store)
     before = parsed(texts)
     changes = {camera: drawn for camera, drawn in changes.items() if drawn != before.get(camera, BLANK)}
@@ -110,7 +110,7 @@ def rename_cameras(store: Connection, names: Mapping[str, str]) -> None:
 
 
 def ignored_areas(store: Connection) -> IgnoredAreas:
-    """For `passes.is_ignored`."""
+    """For `pipeline.totals.passes.is_ignored`."""
     return {camera: drawn.ignore for camera, drawn in stored_markings(store).items() if drawn.ignore}
 
 

@@ -1,4 +1,4 @@
-"""Reads the vehicles of any intervals from the levels, through as few rows as will do."""
+"""Reads the vehicles of any intervals from the stored levels, through as few rows as will do."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

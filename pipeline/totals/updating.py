@@ -23,7 +23,7 @@ from pipeline.totals.passes import Trace, decode_trace, passes_of
 from pipeline.totals.table import Kind, Totals, TotalsByKind
 from topology.arrays import Indices, Mask
 
-PAGE = 20_000
+BATCH = 20_000
 """One call takes so many records and so many links, which holds its transaction to about a second."""
 CLOSED_AFTER_S = 2 * 3600
 """By then a period gets few late records, and is rolled up."""
@@ -32,13 +32,13 @@ VOTERS = 101
 
 
 def update_totals(store: Connection) -> bool:
-    """Add a page of what is new, and count a page again if markings have changed. Returns whether more is waiting."""
+    """Add a batch of what is new, and count a batch again if markings have changed. Returns whether more is waiting."""
     catalogue, position, link = load_catalogue(store), last_position(store), last_link(store)
     if not _is_behind(catalogue, position, link):
         return False
     markings, changes = stored_markings(store), []
     if catalogue.position < position:
-        changes += _take_records(store, catalogue, markings, min(catalogue.position + PAGE, position))
+        changes += _take_records(store, catalogue, markings, min(catalogue.position + BATCH, position))
     if catalogue.position == position and catalogue.link < link:
         changes += _take_links(store, catalogue, markings, link)
     if catalogue.recounts:
@@ -93,7 +93,8 @@ def _take_records(store: Connection, catalogue: Catalogue, markings: Mapping[str
         elif camera not in heard:
             watched.setdefault(catalogue.number(Label(LabelKind.CAMERA, camera)), [])
     add_watched(store, {camera: spans for camera, spans in watched.items() if spans})
-    catalogue.position, catalogue.with_heartbeats = last, catalogue.with_heartbeats | watched.keys()
+    catalogue.position = last
+    catalogue.with_heartbeats |= watched.keys()
     passes = passes_of(traces, markings, catalogue)
     catalogue.extend_eras(np.r_[passes.ends_s, passes.crossings.times_s], list(chain.from_iterable(watched.values())))
     return sighting_totals(passes)
@@ -120,7 +121,7 @@ def _journeys(store: Connection, after: int, last: int) -> _StoredJourneys | Non
 
 def _take_links(store: Connection, catalogue: Catalogue, markings: Mapping[str, Markings], newest: int) -> TotalsByKind:
     after = max(catalogue.link, batches.first_link(store) - 1)
-    catalogue.link = min(after + PAGE, newest)
+    catalogue.link = min(after + BATCH, newest)
     count, doubt = batches.doubt_between(store, after, catalogue.link)
     catalogue.links, catalogue.doubt = catalogue.links + count, catalogue.doubt + doubt
     if not (found := _journeys(store, after, catalogue.link)):
@@ -137,8 +138,8 @@ def _take_links(store: Connection, catalogue: Catalogue, markings: Mapping[str, 
 def _count_again(store: Connection, catalogue: Catalogue, recount: Recount) -> TotalsByKind:
     """The newest first: what the new markings give, less what the old ones gave."""
     changed = {camera for camera in recount.old | recount.new if recount.old.get(camera) != recount.new.get(camera)}
-    records = batches.records_between(store, recount.position - PAGE, recount.position, changed)
-    traces, found = list(map(decode_trace, records)), _journeys(store, max(recount.link - PAGE, 0), recount.link)
+    records = batches.records_between(store, recount.position - BATCH, recount.position, changed)
+    traces, found = list(map(decode_trace, records)), _journeys(store, max(recount.link - BATCH, 0), recount.link)
 
     def totals_by(texts: dict[str, str]) -> TotalsByKind:
         markings = parsed(texts)
@@ -150,7 +151,7 @@ def _count_again(store: Connection, catalogue: Catalogue, recount: Recount) -> T
         catalogue.extend_eras(passes.crossings.times_s, [])
         return sighting_totals(passes) + linked
 
-    recount.position, recount.link = max(recount.position - PAGE, 0), max(recount.link - PAGE, 0)
+    recount.position, recount.link = max(recount.position - BATCH, 0), max(recount.link - BATCH, 0)
     if recount.position < max(batches.first_position(store), 1) and recount.link < max(batches.first_link(store), 1):
         catalogue.recounts.remove(recount)
     return totals_by(recount.new) + [(kind, -totals) for kind, totals in totals_by(recount.old)]

@@ -3,21 +3,16 @@
 # Pydantic looks for docstrings in the source line that makes a Page[...], and fails on one that begins with ")".
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
-from sqlalchemy import Connection
 
 from pipeline.answers import counts, routes, travel_times, turns, volumes
 from pipeline.answers.question import QUARTER_S, Question
-from pipeline.answers.reader import extent
 from pipeline.totals.markings import refuse_while_recounting
 from pipeline.units import DAY_S
-from pipeline.web.api.paging import Cursor, Item, Limit, Moment, Name, Page, Text, page_of
-from pipeline.web.served import Site, all_cameras
+from pipeline.web.api.paging import Cursor, Limit, Moment, Name, Page, Text, page_of
+from pipeline.web.served import Site
 from workers.errors import InputError
 
 router = APIRouter(tags=["Totals"])
@@ -55,14 +50,14 @@ Direct = Annotated[bool, Query(description="Only the vehicles that passed no cam
 def list_volumes(site: Site, asked: Asked, cursor: Cursor = None, limit: Limit = 1000) -> Page[volumes.Volume]:
     """All the vehicles that each camera saw, in each interval."""
     with site.store.reading() as store:
-        return page_of(_answers(store, volumes.volumes, asked), cursor, limit)
+        return page_of(volumes.volumes(store, asked), cursor, limit)
 
 
 @router.get("/peak-hours")
 def list_peak_hours(site: Site, asked: Asked, cursor: Cursor = None, limit: Limit = 1000) -> Page[volumes.PeakHour]:
     """Each camera's busiest hour of each day."""
     with site.store.reading() as store:
-        return page_of(_answers(store, volumes.peak_hours, asked), cursor, limit)
+        return page_of(volumes.peak_hours(store, asked), cursor, limit)
 
 
 @router.get("/counts")
@@ -72,7 +67,7 @@ def list_counts(
     """Counts by camera, line, direction and class."""
     with site.store.reading() as store:
         refuse_while_recounting(store)
-        return page_of(_answers(store, partial(counts.counts, by_class=by_class), asked), cursor, limit)
+        return page_of(counts.counts(store, asked, by_class=by_class), cursor, limit)
 
 
 @router.get("/turns")
@@ -82,7 +77,7 @@ def list_turns(
     """Turning counts, from arm to arm."""
     with site.store.reading() as store:
         refuse_while_recounting(store)
-        return page_of(_answers(store, partial(turns.turns, by_class=by_class), asked), cursor, limit)
+        return page_of(turns.turns(store, asked, by_class=by_class), cursor, limit)
 
 
 @router.get("/travel-times")
@@ -97,8 +92,7 @@ def list_travel_times(
 ) -> Page[travel_times.TravelTime]:
     """Travel times between any two cameras or lines. A vehicle counts when it arrives."""
     with site.store.reading() as store:
-        answer = partial(travel_times.travel_times, source=source, target=target, direct=direct)
-        return page_of([] if _unseen(store) & {source, target} else _answers(store, answer, asked), cursor, limit)
+        return page_of(travel_times.travel_times(store, asked, source, target, direct=direct), cursor, limit)
 
 
 @router.get("/usual-times")
@@ -109,19 +103,4 @@ def list_usual_times(
     if until_s - from_s > MOST_USUAL_DAYS * DAY_S:
         raise InputError(f"That is more than {MOST_USUAL_DAYS} days. Ask for fewer at a time.")
     with site.store.reading() as store:
-        usual = [] if _unseen(store) & {source, target} else routes.usual_times(store, source, target, from_s, until_s)
-        return page_of(usual, cursor, limit)
-
-
-def _answers(
-    store: Connection, answer: Callable[[Connection, Question], Iterable[Item]], asked: Question
-) -> Iterable[Item]:
-    if not asked.cameras:
-        return answer(store, asked)
-    seen = tuple(set(asked.cameras) - _unseen(store))
-    return answer(store, replace(asked, cameras=seen)) if seen else []
-
-
-def _unseen(store: Connection) -> set[str]:
-    """The cameras that the totals don't know yet, as they have been down from the start. They have no rows."""
-    return {camera.name for camera in all_cameras(store)}.difference(extent(store).cameras)
+        return page_of(routes.usual_times(store, source, target, from_s, until_s), cursor, limit)

@@ -12,6 +12,7 @@ from pipeline.answers.reader import extent
 from pipeline.answers.turns import turns
 from pipeline.answers.volumes import peak_hours, volumes
 from pipeline.site.markings import Markings
+from pipeline.store.cameras import place_camera
 from pipeline.store.settings import set_setting
 from pipeline.totals.catalogue import Catalogue
 from pipeline.totals.markings import set_markings
@@ -204,3 +205,9 @@ def test_line_that_is_drawn_afterwards_counts_a_crossing_before_the_first_sighti
     set_markings(store, {"a": LINE})
     finish_totals(store)
     assert sum(by_direction(store).values()) == 1
+
+
+def test_camera_that_never_gave_a_frame_has_empty_cells(store):
+    place_camera(store, "dead", None, None)
+    stock(store, [watched("a", 0, 1800), seen("a", 10)])
+    assert [(row.vehicles, row.coverage) for row in counts(store, Question(cameras=("dead",)))] == [(None, 0)] * 2

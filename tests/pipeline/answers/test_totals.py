@@ -91,7 +91,7 @@ def test_any_span_of_months_adds_up_with_a_backlog_too(store):
 
 
 def test_markings_changed_twice_during_a_recount_give_what_a_fresh_count_does(store, monkeypatch):
-    monkeypatch.setattr(updating, "PAGE", 100)
+    monkeypatch.setattr(updating, "BATCH", 100)
     journeys = traffic(3600)
     stock(store, journeys=journeys[:100])
     set_markings(store, {"a": DRAWN, "b": Markings(ignore=[[(0, 0), (1, 0), (1, 1), (0, 1)]])})
@@ -121,7 +121,7 @@ def test_totals_outlive_the_single_rows(any_store):
             everything(store, 300)
 
 
-def test_rows_that_were_never_tallied_are_before_they_go(store):
+def test_rows_that_were_never_added_up_are_before_they_go(store):
     log.append(store, [seen("a", 10)])
     delete_singles(store)
     assert [row.vehicles for row in volumes(store, Question())] == [1]

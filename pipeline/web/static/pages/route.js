@@ -13,10 +13,10 @@ import { choice, classChoice, dayField } from "../parts/fields.js";
 
 export default async function routePage(page) {
   const { source, target, class: vehicleClass, ways } = page.parameters;
-  const lines = await get("lines");
+  const lines = new Map(Object.entries(await get("lines")));
   const places = site.cameras.flatMap((camera) => [
     camera,
-    ...(lines[camera] ?? []).map((line) => `${camera}/${line}`),
+    ...(lines.get(camera) ?? []).map((line) => `${camera}/${line}`),
   ]);
   const betweenCameras = [source, target].every((place) => site.cameras.includes(place));
 

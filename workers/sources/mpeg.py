@@ -7,7 +7,7 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-SUFFIXES = {".m2ts", ".mpeg", ".mpg", ".mts", ".ts", ".vob"}
+TRANSPORT_SUFFIXES, PROGRAM_SUFFIXES = {".m2ts", ".mts", ".ts"}, {".mpeg", ".mpg", ".vob"}
 SAMPLES, SAMPLE_BYTES = 24, 1 << 18
 TICKS_PER_S = 90_000
 _VIDEO_STAMP = re.compile(
@@ -19,7 +19,7 @@ _VIDEO_STAMP = re.compile(
 
 
 def steps_back(path: Path, least_s: float) -> bool:
-    if path.suffix.lower() not in SUFFIXES:
+    if path.suffix.lower() not in TRANSPORT_SUFFIXES | PROGRAM_SUFFIXES:
         return False
     size, ticks = path.stat().st_size, []
     with path.open("rb") as file:

@@ -9,7 +9,7 @@ import cv2
 from workers.errors import InputError, UnavailableError
 from workers.sources.capture import Capture, Hardware, open_packets, open_pictures, period_s
 from workers.sources.mp4 import read_header
-from workers.sources.mpeg import steps_back
+from workers.sources.mpeg import PROGRAM_SUFFIXES, steps_back
 
 MAX_PIXELS = 8192 * 8192
 MIN_FPS = 0.75
@@ -126,16 +126,17 @@ class Video:
                 "For single pictures, use `crosscam detect`."
             )
         (height, width), is_timed = first.shape[:2], self.clock.last_stamp_s != 0
-        created_s = read_header(self._path).created_s
-        return VideoFacts(width, height, 1 / self.clock.period_s, round(self._duration_s(fps), 3), created_s, is_timed)
+        duration_s, created_s = round(self._duration_s(fps, is_timed=is_timed), 3), read_header(self._path).created_s
+        return VideoFacts(width, height, 1 / self.clock.period_s, duration_s, created_s, is_timed)
 
-    def _duration_s(self, fps: float) -> float:
+    def _duration_s(self, fps: float, *, is_timed: bool) -> float:
         """OpenCV's frame count is the header's or an estimate. Where it can't be trusted, the file is read through."""
         header = read_header(self._path)
         is_partial = (header.is_fragmented and header.duration_s) or steps_back(self._path, RESTART_S)
         if is_partial or self._frames_stated <= 1 or fps <= 0:
-            # Packets have the same times as their pictures, and need no decoding.
-            self.capture, self.clock = open_packets(str(self._path.absolute())), FrameClock(self.clock.period_s)
+            # Packets need no decoding, but in bare and program streams not all of them have a time.
+            if is_timed and self._path.suffix.lower() not in PROGRAM_SUFFIXES:
+                self.capture, self.clock = open_packets(str(self._path.absolute())), FrameClock(self.clock.period_s)
         elif self._hides_frames(TRIMMED_S):
             self.skip_towards(header.duration_s or 0)
         else:

@@ -100,9 +100,11 @@ def test_joined_transport_streams_have_their_whole_length_and_can_be_sliced(tmp_
 
 
 def test_joined_program_streams_have_their_whole_length(tmp_path, ffmpeg):
-    ffmpeg("-i", noise_video(tmp_path / "clip.avi", 10, 25), path := tmp_path / "a.mpg")
+    ffmpeg("-f", "lavfi", "-i", "testsrc2=rate=25:duration=10", path := tmp_path / "a.mpg")
     path.write_bytes(2 * path.read_bytes())
-    assert probe(path).duration_s == pytest.approx(20, abs=0.3)
+    times_s = read_all(path)[0]
+    assert (len(times_s), probe(path).duration_s) == (500, pytest.approx(times_s[-1] + 0.04))
+    assert times_s[-1] == pytest.approx(20, abs=0.3)
 
 
 def test_fragmented_file_has_the_length_of_all_its_fragments(tmp_path, ffmpeg):

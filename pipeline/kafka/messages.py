@@ -8,8 +8,9 @@ from msgspec import Struct
 from topology.sighting import Heartbeat, Record, Sighting
 from workers.camera.status import Status
 
-MAX_BYTES = 900_000
-"""Kafka's usual limit is a megabyte."""
+MAX_BYTES = 1_000_000
+"""About Kafka's usual limit, which a compressed record can get round."""
+DEAD_LETTER_BYTES = 900_000
 MAX_REASON = 1000
 """In characters."""
 MAX_WORKER_BYTES, MAX_GENERATION_DIGITS = 500, 18
@@ -49,6 +50,8 @@ def message_of(topic: str, district: int, record: Record | Status, owner: Owner 
 
 def entry_of(value: bytes | None, header_list: list[tuple[str, bytes | None]]) -> Entry:
     """Raises ValueError, with the reason, if it is malformed."""
+    if value and len(value) > MAX_BYTES:
+        raise ValueError(f"it is longer than {MAX_BYTES:,} bytes")
     headers = {name: content or b"" for name, content in header_list}
     if not (decode := _DECODERS.get(headers.get("kind", b"sighting"))):
         raise ValueError("the header `kind` must be sighting, heartbeat or status")
@@ -72,4 +75,6 @@ def dead_letter(topic: str, message: Any, reason: str) -> Message:
     """It keeps the record's own timestamp, so it is erased when that would have been."""
     source = f"{message.topic}/{message.partition}/{message.offset}"
     headers = [("error", reason[:MAX_REASON].encode(errors="replace")), ("source", source.encode())]
-    return Message(topic, (message.value or b"")[:MAX_BYTES], headers, timestamp_ms=max(message.timestamp, 0) or None)
+    return Message(
+        topic, (message.value or b"")[:DEAD_LETTER_BYTES], headers, timestamp_ms=max(message.timestamp, 0) or None
+    )

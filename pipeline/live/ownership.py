@@ -14,11 +14,15 @@ from topology.sighting import Heartbeat, Record, Sighting
 LEASE_S = 30.0
 """Three heartbeats. It must end, as Kafka counts generations from 1 again in a group that has been empty."""
 MAX_TURNS = 16
+"""For each camera. Beyond that, the two oldest are merged."""
 NOBODY = ""
+"""Has a turn that was merged from those of two workers."""
 
 
 @dataclass(slots=True)
 class Turn:
+    """A time in which one worker had a camera."""
+
     worker: str
     generation: int
     from_s: float

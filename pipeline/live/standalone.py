@@ -35,6 +35,7 @@ log = structlog.get_logger()
 def run_standalone(live: LiveSite, folder: Path, setup: Setup, listen: Listen, graphs: StartingGraphs) -> None:
     if live.site.kafka:
         raise InputError(f"{live.path} has a `kafka` section, so start `crosscam worker` and `crosscam matcher` on it.")
+    # A faulty address is refused before anything starts.
     addresses_of(live.site)
     store, bus = open_store(live.site.store or folder, create=True), Bus[Record | Status](HELD_RECORDS)
     with ExitStack() as stack:
@@ -49,7 +50,8 @@ def run_standalone(live: LiveSite, folder: Path, setup: Setup, listen: Listen, g
             setup, len(live.site.cameras), camera_metrics.hear, with_samples=live.site.keep_samples
         )
         stack.callback(processes.close)
-        log.info(str(live.site.retention), store=store.name)
+        log.info("The site has started.", cameras=len(live.site.cameras), store=store.name)
+        log.info(str(live.site.retention))
         _follow(live, districts, processes, camera_metrics, bus, service)
 
 

@@ -39,6 +39,7 @@ def slot_of(camera: str, slots: int) -> int:
 
 
 def run_worker(live: LiveSite, setup: Setup, listen: Listen, spool_folder: Path | None) -> None:
+    # A faulty address is refused before anything starts.
     addresses_of(live.site)
     broker = Broker.of(live.kafka, live.folder)
     layout = prepare_topics(broker, live.site)
@@ -58,7 +59,7 @@ class _Worker:
         self._live, self._broker, self._outbox = live, broker, outbox
         self._slots, self._districts = layout.slots, layout.districts
         self._name = f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
-        self._labels: dict[str, tuple[int, Owner]] = {}
+        self._stamps: dict[str, tuple[int, Owner]] = {}
         """Each camera's district and owner. One that has gone to another worker keeps them, for its last records."""
         self._metrics = CameraMetrics(self._send)
 
@@ -92,7 +93,7 @@ class _Worker:
         site, owner = self._live.site, Owner(self._name, assignment.generation)
         addresses, slots = addresses_of(site), assignment.partitions
         own = {name: url for name, url in addresses.items() if slot_of(name, self._slots) in slots}
-        self._labels |= {name: (site.cameras[name].district, owner) for name in own}
+        self._stamps |= {name: (site.cameras[name].district, owner) for name in own}
         self._outbox.keep_s = site.retention.looks_s
         self._metrics.expect(own)
         processes.watch(own)
@@ -101,7 +102,7 @@ class _Worker:
         )
 
     def _send(self, record: Record | Status) -> None:
-        self._outbox.put(record, *self._labels[record.camera])
+        self._outbox.put(record, *self._stamps[record.camera])
 
     def _cameras_by_slot(self) -> list[int]:
         counts = Counter(slot_of(name, self._slots) for name in self._live.site.cameras)

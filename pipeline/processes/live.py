@@ -14,13 +14,15 @@ import structlog
 
 from pipeline import metrics
 from pipeline.processes.child import settle_in
-from pipeline.processes.shares import Share, seats
+from pipeline.processes.shares import Share, empty_shares
 from workers.camera.live.messages import Orders, Report
 from workers.camera.messages import Notice
 from workers.errors import InputError
 from workers.rig import Setup, start
 
-FIRST_PAUSE_S, LONGEST_PAUSE_S, PROVEN_S = 0.5, 30.0, 60.0
+FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 30.0
+PROVEN_S = 60.0
+"""A child that has lived this long was sound, so the pause before the next begins afresh."""
 SILENT_S = 600.0
 """A child reports every second, once its engine is built. One that is silent for so long has hung."""
 STOP_WITHIN_S = 10.0
@@ -33,7 +35,8 @@ class CameraProcesses:
 
     def __init__(self, setup: Setup, cameras: int, publish: Callable[[Report], None], *, with_samples: bool) -> None:
         """`cameras` is about how many it will have."""
-        self._children = [_Child(share, publish, with_samples) for share in seats(cameras, setup, setup.likely_gpus())]
+        shares = empty_shares(cameras, setup, setup.likely_gpus())
+        self._children = [_Child(share, publish, with_samples) for share in shares]
         try:
             for child in self._children:
                 child.await_start()

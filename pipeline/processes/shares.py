@@ -23,7 +23,7 @@ class Share:
 
 def deal(jobs: list[Job], setup: Setup, gpus: tuple[Gpu, ...]) -> list[Share]:
     """A share for each process, with about as much footage in each."""
-    shares = seats(len(jobs), setup, gpus)
+    shares = empty_shares(len(jobs), setup, gpus)
     loads_s = [0.0] * len(shares)
     for job in sorted(jobs, key=lambda job: -job.left_s):
         lightest = loads_s.index(min(loads_s))
@@ -32,7 +32,7 @@ def deal(jobs: list[Job], setup: Setup, gpus: tuple[Gpu, ...]) -> list[Share]:
     return shares
 
 
-def seats(jobs: int, setup: Setup, gpus: tuple[Gpu, ...]) -> list[Share]:
+def empty_shares(jobs: int, setup: Setup, gpus: tuple[Gpu, ...]) -> list[Share]:
     """A share with no footage yet for each process that so many jobs are worth."""
     places = _gpus_of_processes(jobs, setup.cores, gpus)
     cores, spare = divmod(setup.cores, len(places))

@@ -132,7 +132,8 @@ def test_simulated_cameras_give_journeys_and_metrics_by_way_of_rtsp_kafka_and_po
     for target in (target for panel in panels for target in panel["targets"]):
         until(lambda expression=target["expr"]: query(expression), within_s=90)
     for name in re.findall(r"crosscam_\w+", (DOCKER / "prometheus" / "alerts.yml").read_text()):
-        assert query(name), name
+        # That one has no series while every clock is right.
+        assert query(name) or (name == "crosscam_wrong_clock_seconds" and name in matcher.scrape()), name
 
     metrics_token, token = SECRETS["CROSSCAM_METRICS_TOKEN"], SECRETS["CROSSCAM_TOKEN"]
     assert [fetch(dashboard.url, each)[0] for each in (None, metrics_token, token)] == [401, 401, 200]

@@ -26,6 +26,11 @@ def test_number_that_postgres_would_refuse_is_malformed():
         entry_of(b'{"camera":"a","state":"down","since":1,"at":1,"boxes":[["NaN",0,1,1]]}', [("kind", b"status")])
 
 
+def test_record_of_over_a_megabyte_is_malformed():
+    with pytest.raises(ValueError, match="longer than"):
+        entry_of(message_of("topic", 0, RECORDS[0]).value + b" " * 1_000_000, [])
+
+
 def test_heartbeat_that_runs_backwards_is_malformed():
     with pytest.raises(ValueError, match="watched_until"):
         entry_of(b'{"camera": "a", "watched_from": 9, "watched_until": 1}', [("kind", b"heartbeat")])

@@ -1,5 +1,6 @@
-"""One live camera. Its own thread decodes every frame, and waits its turn for an examiner for those that are due.
+"""One live camera. Its own thread decodes every frame, and hands those that are due to an examiner.
 
+Examiners are the few threads, about one for each core, that run the networks and the tracker for all cameras.
 A camera that has waited so long that it is behind skips frames until it has caught up, so the delay stays bounded.
 """
 
@@ -28,9 +29,11 @@ from workers.rig import Rig
 from workers.sources.reader import MIN_GAP_S, TimedFrame
 from workers.sources.stream import TOO_SLOW, StreamReader
 
-LOOK_EVERY_S, PICTURE_EVERY_S = 0.9, 60.0
+CHECK_VIEW_EVERY_S, PICTURE_EVERY_S = 0.9, 60.0
 OVERLOADED_SHARE, LOAD_MEMORY_FRAMES = 0.1, 40
 """Of the frames that were due, about the last so many."""
+RECOVERED_SHARE = OVERLOADED_SHARE / 4
+"""A camera that is overloaded stays so until it skips no more than this."""
 DETAILS = {
     State.OVERLOADED: "Its worker can't keep up, and examines fewer frames. Add cores or workers.",
     State.FROZEN: "It repeats one picture.",
@@ -47,6 +50,7 @@ class Shared:
     meter: Meter
     publish: Callable[[Report], None]
     saturated: Callable[[], bool]
+    """Whether the process has no CPU time to spare."""
     with_samples: bool = False
 
 
@@ -67,7 +71,8 @@ class LiveCamera:
 
     def _begin(self) -> None:
         self._watch, self._view = Watch(), View()
-        self._examined_s, self._look_at_s, self._picture_at_s, self._skipped_share = 0.0, 0.0, 0.0, 0.0
+        self._examined_s = self._check_view_at_s = self._picture_at_s = 0.0
+        self._skipped_share = 0.0
         self._reader = StreamReader(
             url=self.url,
             hardware=self._shared.rig.hardware,
@@ -100,8 +105,8 @@ class LiveCamera:
 
     def _examine(self, timed: TimedFrame, leave_queue: Callable[[], None]) -> None:
         leave_queue()
-        if timed.time_s >= self._look_at_s:
-            self._look(timed)
+        if timed.time_s >= self._check_view_at_s:
+            self._check_view(timed)
         if self._view.state is State.MOVED:
             return
         with self._shared.meter.timing("detect"):
@@ -109,9 +114,9 @@ class LiveCamera:
         self._shared.meter.count(self.name, "frames_examined")
         self._describe(ended)
 
-    def _look(self, timed: TimedFrame) -> None:
+    def _check_view(self, timed: TimedFrame) -> None:
         engine, view = self._shared.rig.engine, self._view
-        frame, self._look_at_s = engine.load(timed.picture), timed.time_s + LOOK_EVERY_S
+        frame, self._check_view_at_s = engine.load(timed.picture), timed.time_s + CHECK_VIEW_EVERY_S
         view.look(shrunk(engine, frame, timed.aspect), timed.time_s)
         if not view.in_doubt:
             self._holdback.vouch(self._reader.origin_s + timed.time_s)
@@ -119,9 +124,8 @@ class LiveCamera:
             self._publish(self._holdback.break_off())
             self._end_tracks()
 
-        # It takes more to be called overloaded than to stay so.
         was_overloaded = self.status is not None and self.status.state is State.OVERLOADED
-        overloaded = self._skipped_share > OVERLOADED_SHARE / (4 if was_overloaded else 1)
+        overloaded = self._skipped_share > (RECOVERED_SHARE if was_overloaded else OVERLOADED_SHARE)
         state = State.OVERLOADED if overloaded and view.state is State.WATCHING else view.state
         if self._enter(state, DETAILS.get(state)) or timed.time_s >= self._picture_at_s:
             self._picture_at_s = timed.time_s + PICTURE_EVERY_S
@@ -152,7 +156,7 @@ class LiveCamera:
             self._shared.examiners.submit(self._end_tracks).result()
 
     def _on_break(self, reason: str) -> None:
-        self.alive_at, self._look_at_s = time.monotonic(), 0.0
+        self.alive_at, self._check_view_at_s = time.monotonic(), 0.0
         self._break_off(for_good=self._reader.elapsed_s - self._examined_s > STANDING_PATIENCE_S)
         self._shared.meter.count(self.name, "reconnections")
         if self._enter(State.OVERLOADED if reason == TOO_SLOW else State.DOWN, reason):

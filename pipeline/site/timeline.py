@@ -69,17 +69,14 @@ def lay_out(camera: str, recordings: list[Recording], zone: ZoneInfo, start: dat
 
 
 def _notes_on_rates(camera: str, recordings: list[Recording]) -> list[str]:
-    notes = []
-    if (fps := min(each.facts.fps for each in recordings)) < AMPLE_FPS:
-        notes.append(
-            f"{camera} has only {fps:.2g} frames a second, so it will miss vehicles. Tracking needs {AMPLE_FPS}."
-        )
     if bare := next((each for each in recordings if not each.facts.is_timed), None):
-        notes.append(
-            f"{bare.path} has no time stamps, so {bare.facts.fps:g} frames a second are assumed. If that is wrong, "
-            "so are its times: give it its rate with `ffmpeg -r RATE -i FILE -c copy FILE.mp4`."
+        raise InputError(
+            f"{bare.path} has no time stamps, so its times would be a guess. "
+            "If it has N frames a second, run `ffmpeg -framerate N -r N -i FILE -c copy FILE.mp4`, and use that file."
         )
-    return notes
+    if (fps := min(each.facts.fps for each in recordings)) < AMPLE_FPS:
+        return [f"{camera} has only {fps:.2g} frames a second, so it will miss vehicles. Tracking needs {AMPLE_FPS}."]
+    return []
 
 
 def unix_time(moment: datetime, zone: ZoneInfo) -> float:

@@ -24,6 +24,8 @@ WRAPPED_S = 12 * 3600.0
 SEEK_MARGIN_S = 2.0
 TRIMMED_S = 0.3
 """A file that shows this much less than it holds was trimmed."""
+BARE_JPEG_SUFFIXES = {".mjpeg", ".mjpg"}
+"""FFmpeg makes up time stamps for these."""
 _TEXT_CODECS = {cv2.VideoWriter.fourcc(*"ansi"), cv2.VideoWriter.fourcc(*"bint")}
 
 
@@ -54,7 +56,7 @@ class VideoFacts:
     duration_s: float
     created_s: float | None
     is_timed: bool
-    """A bare H.264 or H.265 stream has no time stamps, and its `fps` is only assumed."""
+    """A bare H.264, H.265 or Motion JPEG stream has no time stamps, and its `fps` is only assumed."""
 
 
 class Video:
@@ -127,6 +129,7 @@ class Video:
             )
         (height, width), is_timed = first.shape[:2], self.clock.last_stamp_s != 0
         duration_s, created_s = round(self._duration_s(fps, is_timed=is_timed), 3), read_header(self._path).created_s
+        is_timed &= self._path.suffix.lower() not in BARE_JPEG_SUFFIXES
         return VideoFacts(width, height, 1 / self.clock.period_s, duration_s, created_s, is_timed)
 
     def _duration_s(self, fps: float, *, is_timed: bool) -> float:

@@ -164,7 +164,13 @@ def test_too_many_videos_are_refused_before_any_is_opened(tmp_path, monkeypatch)
         plan_survey([str(tmp_path)], None)
 
 
-def test_bare_stream_says_that_its_rate_is_assumed(tmp_path, ffmpeg):
-    ffmpeg("-i", noise_video(tmp_path / "a.avi"), "-c:v", "libx264", tmp_path / "bare.h264")
-    (note,) = plan_survey([str(tmp_path)], None).notes
-    assert "bare.h264 has no time stamps" in note
+@pytest.mark.parametrize("name", ["bare.h264", "bare.h265", "bare.mjpeg"])
+def test_bare_stream_is_refused_with_a_remedy_that_works(tmp_path, ffmpeg, name):
+    ffmpeg("-i", noise_video(tmp_path / "a.avi", 4, 12), "-pix_fmt", "yuv420p", bare := tmp_path / name)
+    with pytest.raises(
+        InputError, match=f"{name} has no time stamps.*ffmpeg -framerate N -r N -i FILE -c copy FILE.mp4"
+    ):
+        plan_survey([str(bare)], None)
+    ffmpeg("-framerate", 6, "-r", 6, "-i", bare, "-c", "copy", f"{bare}.mp4")
+    (stretch,) = plan_survey([f"{bare}.mp4"], None).stretches
+    assert stretch.duration_s == pytest.approx(8, abs=0.4)

@@ -170,6 +170,8 @@ class TotalsReader:
 
 def _shares(spans: list[Span], edges: Indices) -> Floats:
     """How much of each interval those cover. They are in order, and apart."""
+    if spans[0][0] <= edges[0] * 60 and edges[-1] * 60 <= spans[0][1]:
+        return np.ones(len(edges) - 1)
     times_s, steps_s = np.ravel(spans), np.diff(np.ravel(spans))
     steps_s[1::2] = 0
     return np.diff(np.interp(edges * 60.0, times_s, np.r_[0, steps_s.cumsum()])) / np.diff(edges * 60.0)

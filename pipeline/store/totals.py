@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, and_, bindparam, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from pipeline.store.rows import insert_rows, put_row
 from pipeline.store.schema import clocks, notes, stops, totals, watched
@@ -32,27 +32,24 @@ def save_note(store: Connection, name: Note, value: object) -> None:
     put_row(store, notes, name=name, content=msgspec.msgpack.encode(value))
 
 
-_WANTED = and_(
-    totals.c.kind == bindparam("of_kind"),
-    totals.c.level == bindparam("at_level"),
-    totals.c.camera.in_(bindparam("cameras", expanding=True, literal_execute=True)),
-    totals.c.minute >= bindparam("first"),
-    totals.c.minute < bindparam("until"),
-)
-_LOAD = select(*totals.c[Packed._fields]).where(_WANTED)
-
-
 def load_packed(
     store: Connection, kind: int, level: int, cameras: Sequence[int], first: int, until: int
 ) -> Sequence[tuple[int, int, bytes]]:
     """The rows that begin in those minutes."""
-    wanted = {"of_kind": kind, "at_level": level, "cameras": cameras, "first": first, "until": until}
-    return store.execute(_LOAD, wanted).all()
+    return store.exec_driver_sql(f"SELECT camera, minute, content {_rows(kind, level, cameras, first, until)}").all()
 
 
 def drop_packed(store: Connection, kind: int, level: int, cameras: Sequence[int], first: int, until: int) -> None:
-    wanted = {"of_kind": kind, "at_level": level, "cameras": cameras, "first": first, "until": until}
-    store.execute(totals.delete().where(_WANTED), wanted)
+    store.exec_driver_sql(f"DELETE {_rows(kind, level, cameras, first, until)}")
+
+
+def _rows(kind: int, level: int, cameras: Sequence[int], first: int, until: int) -> str:
+    """Only integers go in. Binding hundreds of them would take as long as the query."""
+    labels = ",".join(f"{camera:d}" for camera in cameras) or "NULL"
+    return (
+        f"FROM totals WHERE kind = {kind:d} AND level = {level:d} AND camera IN ({labels}) "
+        f"AND minute >= {first:d} AND minute < {until:d}"
+    )
 
 
 def add_packed(store: Connection, kind: int, level: int, rows: Iterable[Packed]) -> None:

@@ -20,6 +20,8 @@ from tests.traffic import EPOCH_S, corridor
 from topology.journey import Link
 from workers.camera.status import State
 
+AS_CURL = {"Content-Type": "application/x-www-form-urlencoded"}
+
 
 def every_item(client, path, **parameters):
     items, page = [], {"next": ""}
@@ -161,7 +163,7 @@ def test_origins_and_destinations_are_of_the_whole_time_by_default(filled):
 
 def test_a_sumo_export_takes_the_users_ids(filled):
     with served(filled) as client:
-        assert 'from="centre"' in client.post("/api/export/od", content=b"'%3Cscript%3E': centre").text
+        assert 'from="centre"' in client.post("/api/export/od", content=b"'%3Cscript%3E': centre", headers=AS_CURL).text
         assert client.post("/api/export/od", content=b"[1, 2]").status_code == 400
 
 

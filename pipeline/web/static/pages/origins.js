@@ -76,7 +76,7 @@ export default async function originsPage(page) {
 
 function bias(table, corrected) {
   const effect = corrected
-    ? "The table is corrected for that, though not for vehicles that a camera missed."
+    ? "The table is corrected for that, though not for vehicles that a camera missed. Each figure is rounded by itself."
     : "So long journeys are undercounted here, and short ones overcounted.";
   return `A missed link cuts a journey in two, and the links' own confidence suggests that ${percent(table.broken_share, 1)} were missed. ${effect}`;
 }

@@ -30,6 +30,8 @@ BEHIND_S, CATCH_UP_WITHIN_S = 1.0, 5.0
 """A backlog that can't be worked off in that time is dropped with its connection."""
 CLOCK_STEP_S = 2.0
 LIVE_WITHIN_S = 60.0
+KEY_FRAME_WITHIN_S = 15.0
+"""A stream that has sent none by then is taken to renew its picture a strip at a time."""
 MOTION_JPEG = cv2.VideoWriter.fourcc(*"MJPG")
 
 NO_VIDEO = "It gives no video. `crosscam check` says why."
@@ -64,6 +66,10 @@ def open_stream(url: str, threads: int = 1, *, packets: bool = False) -> cv2.Vid
 def is_recording(url: str, capture: cv2.VideoCapture) -> bool:
     """Read again at each reconnection, it would give the same vehicles for ever."""
     return url.startswith("http") and capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0
+
+
+def is_key_frame(capture: cv2.VideoCapture) -> bool:
+    return capture.get(cv2.CAP_PROP_FRAME_TYPE) == ord("I")
 
 
 @dataclass(kw_only=True, slots=True)
@@ -128,12 +134,15 @@ class StreamReader(Reader):
         # HLS begins with its last few segments, which may have been counted, and does so even if the camera has died.
         replays = self.url.startswith("http") and source.get(cv2.CAP_PROP_FOURCC) != MOTION_JPEG
         self._behind_since, reason, connected_s = None, NOTHING_NEW if replays else NO_VIDEO, self.elapsed_s
+        # Until a key frame comes, FFmpeg paints what moves onto grey. A hardware decoder begins at one.
+        is_whole = bool(self.hardware)
         while not self._is_over() and (waited_s := self._grab(capture)) is not None:
             if self._began is None:
                 self._began, self.origin_s = time.monotonic(), time.time()
             arrival = Arrival(stamps.time_of(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000), self.elapsed_s)
             taken_s = clock.time_of(arrival, waited_s, saturated=self.saturated())
-            if replays and not clock.is_live:
+            is_whole = is_whole or is_key_frame(source) or arrival.at_s - connected_s > KEY_FRAME_WITHIN_S
+            if not is_whole or (replays and not clock.is_live):
                 if arrival.at_s - connected_s > LIVE_WITHIN_S:
                     break
                 continue

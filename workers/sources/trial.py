@@ -14,7 +14,15 @@ from contextlib import suppress
 import cv2
 import msgspec
 
-from workers.sources.stream import OPEN_WITHIN_S, RECORDING, is_recording, open_stream, read_within_s
+from workers.sources.stream import (
+    KEY_FRAME_WITHIN_S,
+    OPEN_WITHIN_S,
+    RECORDING,
+    is_key_frame,
+    is_recording,
+    open_stream,
+    read_within_s,
+)
 
 WATCH_S = 2.0
 MARK = b"\ntrial: "
@@ -59,10 +67,11 @@ def _try_here(url: str) -> Trial | None:
     capture = open_stream(url)
     if is_recording(url, capture):
         return Trial(RECORDING)
-    # The first frames may come before a key frame, and be grey.
-    began, frames = time.monotonic(), 0
-    while (frames < 2 or time.monotonic() - began < WATCH_S) and capture.grab():
+    began, frames, watch_s = time.monotonic(), 0, KEY_FRAME_WITHIN_S
+    while (frames < 2 or time.monotonic() - began < watch_s) and capture.grab():
         frames += 1
+        # The frames before the first key frame may be grey.
+        watch_s = WATCH_S if is_key_frame(capture) else watch_s
     if frames == 1:
         return Trial("It gives a single picture, and not a stream.")
     if (picture := capture.retrieve()[1]) is None:

@@ -132,3 +132,14 @@ def test_track_follows_a_stream_for_a_while_and_never_shows_its_password(rtsp, c
 )
 def test_address_is_shown_without_its_password_wherever_that_is(rest):
     assert "s3c" not in shown(f"rtsp://{rest}")
+
+
+def test_stream_that_is_joined_between_key_frames_gives_no_grey_picture(rtsp, ffmpeg):
+    command = "ffmpeg -v quiet -nostdin -re -f lavfi -i smptebars=size=256x160:rate=10 -c:v mpeg4 -g 40 -f rtsp"
+    publisher = subprocess.Popen([*command.split(), "-rtsp_transport", "tcp", rtsp.url("bars")])
+    try:
+        first = StreamReader(url=rtsp.url("bars"), on_break=print, duration_s=60).read(0)
+    finally:
+        publisher.kill()
+        publisher.wait()
+    assert first.picture.std() > 50

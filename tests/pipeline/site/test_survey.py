@@ -166,7 +166,7 @@ def test_too_many_videos_are_refused_before_any_is_opened(tmp_path, monkeypatch)
 
 @pytest.mark.parametrize("name", ["bare.h264", "bare.h265", "bare.mjpeg"])
 def test_bare_stream_is_refused_with_a_remedy_that_works(tmp_path, ffmpeg, name):
-    ffmpeg("-i", noise_video(tmp_path / "a.avi", 4, 12), "-pix_fmt", "yuv420p", bare := tmp_path / name)
+    ffmpeg("-f", "lavfi", "-i", "testsrc=s=160x96:r=12:d=4", "-pix_fmt", "yuv420p", bare := tmp_path / name)
     with pytest.raises(
         InputError, match=f"{name} has no time stamps.*ffmpeg -framerate N -r N -i FILE -c copy FILE.mp4"
     ):

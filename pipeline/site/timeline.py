@@ -69,10 +69,10 @@ def lay_out(camera: str, recordings: list[Recording], zone: ZoneInfo, start: dat
 
 
 def _notes_on_rates(camera: str, recordings: list[Recording]) -> list[str]:
-    if bare := next((each for each in recordings if not each.facts.is_timed), None):
+    if bare := next((each for each in recordings if each.facts.is_bare), None):
         raise InputError(
             f"{bare.path} has no time stamps, so its times would be a guess. "
-            "If it has N frames a second, run `ffmpeg -framerate N -r N -i FILE -c copy FILE.mp4`, and use that file."
+            "If it has N frames a second, run `ffmpeg -r N -i FILE FILE.mp4`, and use that file."
         )
     if (fps := min(each.facts.fps for each in recordings)) < AMPLE_FPS:
         return [f"{camera} has only {fps:.2g} frames a second, so it will miss vehicles. Tracking needs {AMPLE_FPS}."]

@@ -55,7 +55,7 @@ class VideoFacts:
     fps: float
     duration_s: float
     created_s: float | None
-    is_timed: bool
+    is_bare: bool
     """A bare H.264, H.265 or Motion JPEG stream has no time stamps, and its `fps` is only assumed."""
 
 
@@ -129,8 +129,8 @@ class Video:
             )
         (height, width), is_timed = first.shape[:2], self.clock.last_stamp_s != 0
         duration_s, created_s = round(self._duration_s(fps, is_timed=is_timed), 3), read_header(self._path).created_s
-        is_timed &= self._path.suffix.lower() not in BARE_JPEG_SUFFIXES
-        return VideoFacts(width, height, 1 / self.clock.period_s, duration_s, created_s, is_timed)
+        is_bare = (not is_timed and self._frames_stated <= 1) or self._path.suffix.lower() in BARE_JPEG_SUFFIXES
+        return VideoFacts(width, height, 1 / self.clock.period_s, duration_s, created_s, is_bare)
 
     def _duration_s(self, fps: float, *, is_timed: bool) -> float:
         """OpenCV's frame count is the header's or an estimate. Where it can't be trusted, the file is read through."""

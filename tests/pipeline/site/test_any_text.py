@@ -53,7 +53,7 @@ def test_two_slices_that_meet_are_the_whole(lengths_s, at_s):
 
 @given(st.sets(st.tuples(st.sampled_from(["a", "a/DCIM", "b/a", "c/b/a", "a (2)"]), NAMES), max_size=6), st.booleans())
 def test_every_file_is_in_one_camera_and_no_moment_is_used_twice(names, are_loose):
-    facts = VideoFacts(64, 48, 25, 600, None, is_timed=True)
+    facts = VideoFacts(64, 48, 25, 600, None, is_bare=False)
     recordings = [
         Recording(Path("/survey", folder, f"x{stem.replace('/', '')}.mp4"), facts, str(number), stamp_in_name(stem))
         for number, (folder, stem) in enumerate(sorted(names))

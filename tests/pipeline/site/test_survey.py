@@ -167,10 +167,8 @@ def test_too_many_videos_are_refused_before_any_is_opened(tmp_path, monkeypatch)
 @pytest.mark.parametrize("name", ["bare.h264", "bare.h265", "bare.mjpeg"])
 def test_bare_stream_is_refused_with_a_remedy_that_works(tmp_path, ffmpeg, name):
     ffmpeg("-f", "lavfi", "-i", "testsrc=s=160x96:r=12:d=4", "-pix_fmt", "yuv420p", bare := tmp_path / name)
-    with pytest.raises(
-        InputError, match=f"{name} has no time stamps.*ffmpeg -framerate N -r N -i FILE -c copy FILE.mp4"
-    ):
+    with pytest.raises(InputError, match=f"{name} has no time stamps.*ffmpeg -r N -i FILE FILE.mp4"):
         plan_survey([str(bare)], None)
-    ffmpeg("-framerate", 6, "-r", 6, "-i", bare, "-c", "copy", f"{bare}.mp4")
+    ffmpeg("-r", 6, "-i", bare, f"{bare}.mp4")
     (stretch,) = plan_survey([f"{bare}.mp4"], None).stretches
     assert stretch.duration_s == pytest.approx(8, abs=0.4)

@@ -21,7 +21,7 @@ from benchmarks.crops import crops_per_s
 from benchmarks.footage import lengthen
 from benchmarks.measure import CROSSCAM, measure
 from pipeline.cores import claim_cores
-from pipeline.runs.bench import measure_capacity
+from pipeline.machine.bench import measure_capacity
 from pipeline.store import log
 from pipeline.store.folder import reading
 from topology.sighting import Sighting

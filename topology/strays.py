@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from topology.travel_time import MAX_TRAVEL_S
+from topology.graph.travel_time import MAX_TRAVEL_S
 from topology.watermark import WRONG_CLOCK_S
 
 

@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 
 from topology.arrays import Floats
-from topology.travel_time import MAX_OFFSET_S
+from topology.graph.travel_time import MAX_OFFSET_S
 
 VERIFIED_SHARE = 0.1
 MIN_VERIFIED_LINKS, WRONG_SHARE = 20, 0.01

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from statistics import median_low
 
-from topology.travel_time import MAX_OFFSET_S, MAX_TRAVEL_S
+from topology.graph.travel_time import MAX_OFFSET_S, MAX_TRAVEL_S
 
 PATIENCE_S = 120.0
 """A camera that falls this far behind the foremost is no longer waited for."""

@@ -16,7 +16,7 @@ app.add_typer(engine_app, name="engine")
 @app.command()
 def doctor(weights: Weights = None) -> None:
     """Try each engine and decoder, and say what to install for those that don't work."""
-    from pipeline.printing.doctor import print_findings
+    from pipeline.machine.doctor import print_findings
 
     print_findings(set_up(None, weights, Device.AUTO, Decoder.AUTO))
 
@@ -33,7 +33,7 @@ def bench(
     decoder: DecoderOption = Decoder.AUTO,
 ) -> None:
     """Say how many cameras like these this machine keeps up with."""
-    from pipeline.runs.bench import print_capacity
+    from pipeline.machine.bench import print_capacity
     from pipeline.site.survey import plan_survey
 
     survey = plan_survey(sources, None)

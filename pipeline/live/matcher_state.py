@@ -10,7 +10,7 @@ from pipeline.store.districts import note_saved
 from pipeline.store.graphs import save_graph
 from pipeline.store.states import save_state
 from pipeline.totals.markings import IgnoredAreas
-from topology.travel_time import MAX_TRAVEL_S
+from topology.graph.travel_time import MAX_TRAVEL_S
 from workers.matcher import Matcher
 
 

@@ -13,7 +13,7 @@ from pipeline.store.graphs import site_graph
 from pipeline.store.settings import stored_hints
 from pipeline.store.states import districts_with
 from topology.hints import Place
-from topology.network import network_of
+from topology.learning.network import network_of
 from workers.errors import InputError
 
 SLOW_OVER_P90, SLOW_OVER_PEAK, SLOW_MARGIN_S = 1.25, 2.5, 10.0

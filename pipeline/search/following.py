@@ -11,7 +11,7 @@ from pipeline.search.spaces import Space
 from pipeline.search.surroundings import surroundings
 from pipeline.store.browsing import find_sightings, journey_through
 from topology.arrays import Indices
-from topology.chain import Hops, propose
+from topology.linking.chain import Hops, propose
 from topology.sighting import Sighting
 from workers.errors import InputError
 

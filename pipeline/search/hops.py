@@ -5,8 +5,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from pipeline.store.browsing import links_into
-from topology.cues import INTO_REASONS
-from topology.weighing import Weighed
+from topology.linking.cues import INTO_REASONS
+from topology.linking.weighing import Weighed
 
 LEAST_DOUBT = 0.001
 

@@ -9,12 +9,12 @@ from sqlalchemy import Connection
 from pipeline.store.graphs import load_graph
 from pipeline.store.states import districts_with
 from topology.arrays import Floats
-from topology.forecast import Forecast
-from topology.learning import Knowledge
-from topology.looks import MISLEADING_LOG_ODDS, looks_log_odds
+from topology.graph.forecast import Forecast
+from topology.learning.knowledge import Knowledge
+from topology.looks.odds import MISLEADING_LOG_ODDS, looks_log_odds
 from topology.sighting import Sighting
-from topology.weighing import Weighed, weigh
-from topology.window import Window
+from topology.linking.weighing import Weighed, weigh
+from topology.linking.window import Window
 from workers.matcher import shipped_judge, space_of
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from pipeline.store.clocks import Evidence, note_clocks
 from pipeline.store.folder import reading
 from pipeline.store.states import districts_with, load_state, save_state
-from topology.gates import WAYS
+from topology.graph.gates import WAYS
 from workers.errors import InputError
 from workers.matcher import Graph
 from workers.snapshots import restore, snapshot

@@ -13,12 +13,12 @@ from pipeline.console import progress_bars
 from pipeline.simulator.city import City, drive
 from pipeline.simulator.sensing import Sensed, Sensing, sense
 from topology.arrays import Indices, Mask, Singles
-from topology.assignment import CERTAIN_LOG_ODDS, ROUNDS, likeliest
-from topology.cues import WORTH
-from topology.learning import Knowledge
+from topology.linking.assignment import CERTAIN_LOG_ODDS, ROUNDS, likeliest
+from topology.linking.cues import WORTH
+from topology.learning.knowledge import Knowledge
 from topology.linker import Linker, Method
 from topology.parts import Part
-from topology.weighing import MAX_VERDICT, STEP_WIDTH
+from topology.linking.weighing import MAX_VERDICT, STEP_WIDTH
 from workers.matcher import FIRST_PASS, LIVE, PATH_LSTM, SECOND_PASS, Matcher, Pace
 from workers.networks.path_lstm import PathLstm, arrays_of
 from workers.snapshots import restore, snapshot
@@ -159,7 +159,7 @@ def loss_on(scene: Scene, network: PathLstm) -> Tensor:
 
 
 def torch_link_probabilities(earlier: Tensor, later: Tensor, log_odds: Tensor) -> Tensor:
-    """`topology.assignment.link_probabilities`, with gradients."""
+    """`topology.linking.assignment.link_probabilities`, with gradients."""
     claims = offers = odds = log_odds.double().clamp(max=CERTAIN_LOG_ODDS).exp()
     for _ in range(ROUNDS):
         offers = odds / (1 + _totals(earlier, claims)[earlier] - claims)

@@ -6,7 +6,7 @@ import numpy as np
 
 from pipeline.veri.folder import Pictures, Split
 from pipeline.veri.passes import Passes, gaps_s, pairs_within, trips_of
-from topology import pgst
+from topology.graph import pgst
 from topology.arrays import Floats, Indices
 
 MAX_POSE_CONFIDENCE = 0.95

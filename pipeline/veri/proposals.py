@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pipeline.veri.folder import Pictures, Split
 from pipeline.veri.passes import TRIP_GAP_S, Passes, trips_of
 from topology.arrays import Floats, Indices
-from topology.chain import Hops, along
+from topology.linking.chain import Hops, along
 
 Sequences = set[tuple[int, ...]]
 Potential = Callable[[Indices, Indices], Floats]

@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.veri.folder import Pictures, Split
 from pipeline.veri.passes import Passes, pairs_within, trips_of
 from topology.arrays import Floats, Indices
-from topology.travel_time import BINS, EDGES_S, bins_of, smoothed_shares
+from topology.graph.travel_time import BINS, EDGES_S, bins_of, smoothed_shares
 
 TRACK_GAP_S = 2.0
 """Without labels, a camera's pictures that are closer in time than this are taken for one pass."""

@@ -12,7 +12,7 @@ from pipeline.veri import huang, ours
 from pipeline.veri.folder import Veri
 from pipeline.veri.looks import Looks
 from pipeline.veri.roads import Roads
-from topology import pgst
+from topology.graph import pgst
 from topology.arrays import Floats
 
 if TYPE_CHECKING:

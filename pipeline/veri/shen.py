@@ -16,7 +16,7 @@ from pipeline.veri.looks import Looks, read_arrays, save_arrays
 from pipeline.veri.passes import gaps_s
 from pipeline.veri.proposals import Proposed, Sequences, camera_sequences, path_jaccards, propose_all
 from topology.arrays import Floats, Indices
-from workers.engines.paths import PathScorer
+from workers.engines.path_lstm import PathScorer
 from workers.errors import InputError
 from workers.networks.path_lstm import arrays_of
 from workers.networks.siamese import ShenNetworks, path_steps

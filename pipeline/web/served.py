@@ -17,7 +17,7 @@ from pipeline.store.graphs import site_graph
 from pipeline.web.cached import Cached
 from pipeline.web.layout import Layout, layout_of
 from pipeline.web.recounting import Recounter
-from topology.network import network_of
+from topology.learning.network import network_of
 
 MOST_DOWNLOADS = 6
 

@@ -1,4 +1,4 @@
-"""The Path-LSTM of Shen et al. 2017, section 3.2. workers.engines.paths runs it without torch."""
+"""The Path-LSTM of Shen et al. 2017, section 3.2. workers.engines.path_lstm runs it without torch."""
 
 import numpy as np
 import torch

@@ -12,7 +12,7 @@ from pipeline.runs.sighting_file import read_sightings
 from pipeline.store.graphs import starting_graph
 from tests.traffic import corridor, shifted, two_way, vehicle_of, with_clock
 from topology.journey import REASONS
-from topology.network import network_of
+from topology.learning.network import network_of
 from workers.snapshots import snapshot
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from topology.assignment import link_probabilities
-from topology.weighing import STEP_WIDTH
-from workers.engines.paths import PathScorer
+from topology.linking.assignment import link_probabilities
+from topology.linking.weighing import STEP_WIDTH
+from workers.engines.path_lstm import PathScorer
 
 
 def test_training_sees_the_probabilities_that_the_matcher_gives(torch):

@@ -48,7 +48,7 @@ def test_potential_that_knows_the_vehicles_finds_their_true_paths(veri):
 
 def test_paths_that_share_a_beginning_are_judged_as_if_each_were_alone(torch):
     from pipeline.veri.shen import States, judge
-    from workers.engines.paths import PathScorer
+    from workers.engines.path_lstm import PathScorer
     from workers.networks.path_lstm import arrays_of
     from workers.networks.siamese import ShenNetworks, path_steps
 

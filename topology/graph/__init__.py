@@ -1,0 +1,1 @@
+"""The camera graph: gates, routes, their travel times, and the cameras' clocks."""

@@ -1,0 +1,1 @@
+"""How the graph and the looks are learned from the site's own traffic."""

@@ -1,0 +1,1 @@
+"""How much two embeddings say, at this site, about being one vehicle."""

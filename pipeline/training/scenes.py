@@ -21,8 +21,6 @@ WINDOW_PX = 256
 SIMULATED_SHARE, PASTED_SHARE = 0.2, 0.18
 SMALLEST_PX = 5
 VIEWS_PER_TOWN, FRAMES_PER_VIEW = 14, 5
-POLE_M, MAST_M, MAST_SHARE = (5.5, 18), (18, 40), 0.25
-"""The heights of simulated cameras."""
 FIRST_TOWN_SEED = 1000
 """The demo, the tests and the benchmarks use lower seeds, so their towns are never trained on."""
 
@@ -118,10 +116,7 @@ def _film_town(seed: int) -> Iterator[Scene]:
     for _ in range(VIEWS_PER_TOWN):
         x, side = rng.uniform(-50, 150), rng.uniform(-streets.kerb_m, streets.kerb_m)
         ahead = rng.choice([-1, 1]) * (rng.uniform(0.5, 8) if rng.random() < 0.25 else rng.uniform(10, 40))
-        height_m = rng.uniform(*(MAST_M if rng.random() < MAST_SHARE else POLE_M))
-        if height_m > POLE_M[1]:
-            side *= rng.uniform(1, 2.5)
-        viewpoint = Viewpoint((x, side, height_m), (x + ahead, rng.uniform(-3, 3), 0), rng.uniform(35, 80))
+        viewpoint = Viewpoint((x, side, rng.uniform(5.5, 18)), (x + ahead, rng.uniform(-3, 3), 0), rng.uniform(35, 75))
         film = Film(town, viewpoint, Light.random(rng), (640, 360))
         for time_s in rng.uniform(0, 90, FRAMES_PER_VIEW).tolist():
             picture, appearances = film.frame(time_s)

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from topology.arrays import Floats, Mask, joined
-from topology.linking.assignment import assign
-from topology.linking.cues import INTO_REASONS
+from topology.graph.travel_time import MAX_TRAVEL_S
 from topology.hints import Hint
 from topology.journey import Link
 from topology.learning.knowledge import ENOUGH_LINKS, Knowledge
-from topology.parts import Part
-from topology.sighting import Sighting
-from topology.graph.travel_time import MAX_TRAVEL_S
+from topology.linking.assignment import assign
+from topology.linking.cues import INTO_REASONS
 from topology.linking.weighing import Judge, Weighed
 from topology.linking.window import Window
+from topology.parts import Part
+from topology.sighting import Sighting
 
 LESSON_PER_CAMERA, MAX_LESSON_S = 300, 6 * 3600.0
 """The window keeps this many sightings, up to this age, even if they are too old to link. A quiet site needs them."""

@@ -11,15 +11,15 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from topology.graph.travel_time import MAX_TRAVEL_S
 from topology.hints import Hint
 from topology.journey import Link
 from topology.learning.knowledge import Knowledge
 from topology.linker import Linker, Method
+from topology.linking.weighing import Judge
 from topology.parts import Part
 from topology.sighting import Record, Sighting, event_time
-from topology.graph.travel_time import MAX_TRAVEL_S
 from topology.watermark import WRONG_CLOCK_S, Watermark
-from topology.linking.weighing import Judge
 from workers.engines.path_lstm import PathScorer
 
 PATH_LSTM = Path(__file__).parent / "weights" / "path_lstm.npz"

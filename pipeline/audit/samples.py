@@ -27,8 +27,8 @@ from pipeline.store.stretches import stored_stretches
 from pipeline.totals.markings import BLANK, ignored_areas, stored_markings
 from pipeline.totals.passes import is_ignored
 from topology.arrays import unit_rows
-from topology.sighting import Sighting
 from topology.graph.travel_time import MAX_TRAVEL_S
+from topology.sighting import Sighting
 from workers.matcher import space_of
 
 DRAWS, DRAWS_AT_ONCE = 5000, 100

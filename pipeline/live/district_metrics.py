@@ -9,9 +9,9 @@ from prometheus_client import Gauge, Histogram
 
 from pipeline import metrics
 from pipeline.live.events import JourneyEvent
+from topology.graph.travel_time import MAX_TRAVEL_S
 from topology.learning.network import network_of
 from topology.sighting import Record, Sighting
-from topology.graph.travel_time import MAX_TRAVEL_S
 from topology.watermark import Watermark
 from workers.matcher import Graph
 

@@ -11,10 +11,10 @@ from pipeline.store.states import districts_with
 from topology.arrays import Floats
 from topology.graph.forecast import Forecast
 from topology.learning.knowledge import Knowledge
-from topology.looks.odds import MISLEADING_LOG_ODDS, looks_log_odds
-from topology.sighting import Sighting
 from topology.linking.weighing import Weighed, weigh
 from topology.linking.window import Window
+from topology.looks.odds import MISLEADING_LOG_ODDS, looks_log_odds
+from topology.sighting import Sighting
 from workers.matcher import shipped_judge, space_of
 
 

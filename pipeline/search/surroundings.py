@@ -11,8 +11,8 @@ from pipeline.search.spaces import Space
 from pipeline.store.browsing import sightings_between
 from topology.arrays import Floats, Indices
 from topology.graph.gates import WAYS
-from topology.sighting import Sighting
 from topology.graph.travel_time import WIDTHS_S, quantiles_s
+from topology.sighting import Sighting
 
 RIVALS_S = 90.0
 """The vehicles this near to it, at its own camera, compete for the same partners."""

@@ -14,8 +14,8 @@ from pipeline.site.paths import SITE_SUFFIXES
 from pipeline.site.section import Section
 from pipeline.site.services import Kafka, Retention
 from pipeline.site.yaml_file import read_yaml
-from topology.hints import Hint, KnownRoute, Place
 from topology.graph.travel_time import MAX_TRAVEL_S
+from topology.hints import Hint, KnownRoute, Place
 from workers.errors import InputError
 
 MAX_DISTRICTS, MAX_SOURCE_CHARACTERS = 1000, 4096

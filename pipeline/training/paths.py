@@ -13,12 +13,12 @@ from pipeline.console import progress_bars
 from pipeline.simulator.city import City, drive
 from pipeline.simulator.sensing import Sensed, Sensing, sense
 from topology.arrays import Indices, Mask, Singles
-from topology.linking.assignment import CERTAIN_LOG_ODDS, ROUNDS, likeliest
-from topology.linking.cues import WORTH
 from topology.learning.knowledge import Knowledge
 from topology.linker import Linker, Method
-from topology.parts import Part
+from topology.linking.assignment import CERTAIN_LOG_ODDS, ROUNDS, likeliest
+from topology.linking.cues import WORTH
 from topology.linking.weighing import MAX_VERDICT, STEP_WIDTH
+from topology.parts import Part
 from workers.matcher import FIRST_PASS, LIVE, PATH_LSTM, SECOND_PASS, Matcher, Pace
 from workers.networks.path_lstm import PathLstm, arrays_of
 from workers.snapshots import restore, snapshot

@@ -6,8 +6,8 @@ import numpy as np
 
 from pipeline.veri.folder import Pictures, Split
 from pipeline.veri.passes import Passes, gaps_s, pairs_within, trips_of
-from topology.graph import pgst
 from topology.arrays import Floats, Indices
+from topology.graph import pgst
 
 MAX_POSE_CONFIDENCE = 0.95
 """Labels claim certainty, which would make every disagreement a tie at zero."""

@@ -12,8 +12,8 @@ from pipeline.veri import huang, ours
 from pipeline.veri.folder import Veri
 from pipeline.veri.looks import Looks
 from pipeline.veri.roads import Roads
-from topology.graph import pgst
 from topology.arrays import Floats
+from topology.graph import pgst
 
 if TYPE_CHECKING:
     from pipeline.veri.shen import ShenScores

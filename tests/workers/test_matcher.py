@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from pipeline.simulator.city import City, drive
 from pipeline.simulator.sensing import Sensing, sense
 from tests.traffic import EPOCH_S, UP, corridor, in_changing_light, in_order, shifted, two_way, vehicle_of, with_clock
-from topology.learning import neighbours
 from topology.hints import KnownRoute, Place
-from topology.linker import LESSON_PER_CAMERA
+from topology.learning import neighbours
 from topology.learning.network import network_of
+from topology.linker import LESSON_PER_CAMERA
 from topology.parts import Part
 from topology.sighting import Heartbeat
 from workers.matcher import FIRST_PASS, LIVE, Matcher

@@ -8,7 +8,6 @@ from topology.arrays import Floats, Indices, Mask, Singles, sums_by, taken
 from topology.graph.bridges import MIN_LINKS, bridges, skipping
 from topology.graph.gates import Gates
 from topology.graph.routes import Routes
-from topology.parts import Part
 from topology.graph.travel_time import (
     BINS,
     EDGES_S,
@@ -18,6 +17,7 @@ from topology.graph.travel_time import (
     bins_of,
     smoothed_shares,
 )
+from topology.parts import Part
 
 BRIDGE_DEPARTURES = 100.0
 """A bridge's own links count for as much as its parts' forecast once this many vehicles have left by its exit."""

@@ -7,13 +7,13 @@ import numba
 import numpy as np
 
 from topology.arrays import Floats, Indices, Mask, Singles, taken
-from topology.linking.candidates import MIN_RETURN_S
 from topology.graph.gates import WAYS, Gates
 from topology.graph.routes import GATE_BITS, Routes, route_keys
+from topology.graph.travel_time import BIN_OF_TICK, BINS, MAX_OFFSET_S, MAX_TRAVEL_S, TICKS_PER_S, bins_of, quantiles_s
 from topology.hints import Hint
 from topology.learning.loose_ends import LooseEnds
 from topology.learning.neighbours import Lead, leads, neighbours
-from topology.graph.travel_time import BIN_OF_TICK, BINS, MAX_OFFSET_S, MAX_TRAVEL_S, TICKS_PER_S, bins_of, quantiles_s
+from topology.linking.candidates import MIN_RETURN_S
 from topology.linking.window import Window
 
 SAMPLE_PER_GATE = 140

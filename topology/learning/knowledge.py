@@ -6,25 +6,25 @@ from itertools import compress
 import networkx as nx
 import numpy as np
 
-from topology.looks.appearance import Appearance, UsualLooks, embeddings_of, learn_appearance
 from topology.arrays import Floats, Mask, padded, taken
-from topology.linking.assignment import MIN_CONFIDENCE, likeliest
 from topology.graph.bridges import MIN_LINKS, skipping
 from topology.graph.clocks import clock_network, estimate_offsets, witnesses
-from topology.linking.cues import Cue
-from topology.learning.discovery import BACKWARD_S, discover
 from topology.graph.forecast import Forecast
 from topology.graph.gates import Gates
-from topology.graph.routes import Routes
-from topology.hints import Hint
-from topology.learning.loose_ends import LooseEnds
 from topology.graph.origins import Origins
-from topology.linking.outages import dark_cameras
-from topology.parts import Part
-from topology.sighting import Sighting
+from topology.graph.routes import Routes
 from topology.graph.travel_time import ZERO_BIN, histograms, quantiles_s
+from topology.hints import Hint
+from topology.learning.discovery import BACKWARD_S, discover
+from topology.learning.loose_ends import LooseEnds
+from topology.linking.assignment import MIN_CONFIDENCE, likeliest
+from topology.linking.cues import Cue
+from topology.linking.outages import dark_cameras
 from topology.linking.weighing import Judge, Weighed, weigh
 from topology.linking.window import NO_ROW, Window
+from topology.looks.appearance import Appearance, UsualLooks, embeddings_of, learn_appearance
+from topology.parts import Part
+from topology.sighting import Sighting
 
 SKIP_SHARE = 0.05
 """A newly found route that two others cover starts with this share of its evidence, so that no camera is skipped."""

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from topology.arrays import Floats, Indices, Mask, Singles, unit_rows
 from topology.graph.gates import WAYS
 from topology.learning.light import followers, light_directions
-from topology.looks.odds import COARSE
 from topology.linking.window import NO_ROW, Window
+from topology.looks.odds import COARSE
 
 MIN_ROWS = 4
 EXPLAINED = 0.7

@@ -13,9 +13,9 @@ import numpy as np
 from topology.arrays import Indices, Singles, sums_by, taken, unit_rows
 from topology.graph.gates import EXIT, WAYS, Gates
 from topology.graph.routes import Routes
+from topology.graph.travel_time import quantiles_s
 from topology.hints import Hint, KnownRoute, Place
 from topology.learning.loose_ends import MIN_ROWS, LooseEnds
-from topology.graph.travel_time import quantiles_s
 from topology.linking.window import Window
 
 NEIGHBOURS = 40

@@ -9,9 +9,9 @@ import numpy as np
 from topology.arrays import Floats, Mask, Singles
 from topology.graph.forecast import Forecast
 from topology.graph.gates import ENTRY, EXIT, WAYS
+from topology.graph.travel_time import CENTRES_S, quantiles_s, smoothed_shares
 from topology.learning.knowledge import MIN_SURE_SHARE, Knowledge
 from topology.sighting import HEADINGS
-from topology.graph.travel_time import CENTRES_S, quantiles_s, smoothed_shares
 from topology.verified_times import median_shares, verified_s
 
 PEAK_PROMINENCE, PEAK_LINKS = 0.25, 50.0

@@ -6,12 +6,12 @@ import numba
 import numpy as np
 
 from topology.arrays import Floats, Indices, Singles
-from topology.linking.cues import Cue, Pairs
 from topology.graph.forecast import Forecast, unlinked_shares
 from topology.graph.gates import WAYS
-from topology.looks.odds import MISLEADING_LOG_ODDS, Looks, calibrated, coarse_log_odds, cosine, fine_log_odds
 from topology.graph.travel_time import BIN_OF_TICK, MAX_OFFSET_S, TICKS_PER_S
+from topology.linking.cues import Cue, Pairs
 from topology.linking.window import Window
+from topology.looks.odds import MISLEADING_LOG_ODDS, Looks, calibrated, coarse_log_odds, cosine, fine_log_odds
 
 SHORTLIST = 10
 HOPELESS_LOG_ODDS = -5.0

@@ -4,9 +4,9 @@ import numba
 import numpy as np
 
 from topology.arrays import Floats, Indices
-from topology.linking.cues import Pairs
 from topology.graph.forecast import Forecast
 from topology.graph.travel_time import bins_of
+from topology.linking.cues import Pairs
 from topology.linking.window import Window
 
 NEIGHBOURS = 4

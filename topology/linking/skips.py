@@ -4,12 +4,12 @@ import numpy as np
 from scipy.special import log_expit
 
 from topology.arrays import Floats, matches
-from topology.linking.cues import Cue, Pairs
 from topology.graph.forecast import Forecast
 from topology.graph.routes import route_keys
-from topology.looks.odds import Looks, looks_log_odds
 from topology.graph.travel_time import bins_of
+from topology.linking.cues import Cue, Pairs
 from topology.linking.window import Window
+from topology.looks.odds import Looks, looks_log_odds
 
 PLAUSIBLE_LOG_ODDS = -1.0
 

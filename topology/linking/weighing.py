@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from topology.arrays import Floats, Indices, Singles, joined, matches, taken
+from topology.graph.forecast import Forecast
+from topology.graph.origins import Origins
+from topology.graph.routes import route_keys
 from topology.linking.assignment import MIN_CONFIDENCE, link_probabilities
 from topology.linking.candidates import candidates
 from topology.linking.cues import WORTH, Cue, Pairs
-from topology.graph.forecast import Forecast
-from topology.graph.routes import route_keys
-from topology.looks.odds import Looks, compare
-from topology.graph.origins import Origins
-from topology.parts import Part
 from topology.linking.paths import HOPS, NO_HOP, Trails, likeliest_paths, path_log_odds
 from topology.linking.platoons import platoon_log_odds
 from topology.linking.skips import seen_between
 from topology.linking.window import NO_ROW, Window
+from topology.looks.odds import Looks, compare
+from topology.parts import Part
 
 Judge = Callable[[Singles, Indices], Floats]
 """The Path-LSTM: from paths x hops x STEP_WIDTH, and each path's length, to a score for each."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from topology.looks.appearance import SAMPLE, Appearance, Examples
 from topology.arrays import Embeddings, Floats, Indices, Mask, Singles, taken
-from topology.linking.cues import Cue
 from topology.graph.gates import WAYS
+from topology.linking.cues import Cue
+from topology.looks.appearance import SAMPLE, Appearance, Examples
 from topology.looks.odds import Looks
 
 NO_ROW = -1

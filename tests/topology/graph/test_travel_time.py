@@ -3,7 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from topology.graph.travel_time import MAX_OFFSET_S, MAX_TRAVEL_S, WIDTHS_S, bins_of, histograms, quantiles_s, smoothed_shares
+from topology.graph.travel_time import (
+    MAX_OFFSET_S,
+    MAX_TRAVEL_S,
+    WIDTHS_S,
+    bins_of,
+    histograms,
+    quantiles_s,
+    smoothed_shares,
+)
 
 
 @given(st.lists(st.floats(-MAX_OFFSET_S, MAX_TRAVEL_S), min_size=1, max_size=41).filter(lambda times: len(times) % 2))

@@ -16,7 +16,7 @@ from pipeline.units import DAY_S
 @dataclass(frozen=True, slots=True)
 class Clocks:
     network: nx.DiGraph
-    """As `topology.verified_times.verified_s` takes it."""
+    """As `topology.graph.verified_times.verified_s` takes it."""
     sure_shares: dict[tuple[str, str], float]
     usual_sure_share: float
     groups: dict[str, int]

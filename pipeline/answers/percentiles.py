@@ -10,7 +10,7 @@ from pipeline.answers.clocks import Clocks
 from pipeline.totals.histograms import STOPPED, quantiles_s
 from pipeline.totals.table import STEP_BITS, Totals, run_starts
 from topology.arrays import Indices, taken
-from topology.verified_times import MIN_VERIFIED_LINKS, median_shares, verified_s
+from topology.graph.verified_times import MIN_VERIFIED_LINKS, median_shares, verified_s
 
 SHARES = np.array([0.5, 0.85, 0.95])
 LEAST_VERIFIED_S = 5.0

@@ -19,7 +19,14 @@ YOUNG_OBJECTS = 10_000
 RESUMING = ("demo", "run", "replay", "train", "adapt")
 
 
-class _Commands(TyperGroup):
+class _Listing(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """With each one's whole first sentence, which typer would cut off at the end of the line."""
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, each.get_short_help_str(sys.maxsize)) for name, each in self.commands.items()])
+
+
+class _Commands(_Listing):
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
@@ -55,16 +62,16 @@ app.add_typer(runs.app)
 app.add_typer(serve.app)
 app.add_typer(answers.app)
 app.add_typer(search.app)
-app.add_typer(live.app)
 app.add_typer(matching.app)
+app.add_typer(live.app)
 app.add_typer(vision.app)
 app.add_typer(machine.app)
 app.add_typer(adapt.app)
-app.add_typer(train.app, name="train")
+app.add_typer(train.app, name="train", cls=_Listing)
 train.app.command("veri")(veri.train_veri)
-app.add_typer(veri.evaluate, name="evaluate")
+app.add_typer(veri.evaluate, name="evaluate", cls=_Listing)
 veri.simulate.command("cameras")(live.simulate_cameras)
-app.add_typer(veri.simulate, name="simulate")
+app.add_typer(veri.simulate, name="simulate", cls=_Listing)
 
 
 @app.callback()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pipeline.veri.looks import Source
 
 evaluate = typer.Typer(no_args_is_help=True, help="Score methods on a public data set.")
-simulate = typer.Typer(no_args_is_help=True, help="Write simulated data.")
+simulate = typer.Typer(no_args_is_help=True, help="Make a stand-in for VeRi-776, or simulated live cameras.")
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The VeRi-776 folder.")]
 EmbeddingsFile = Annotated[

@@ -10,9 +10,9 @@ from topology.arrays import Floats, Mask, Singles
 from topology.graph.forecast import Forecast
 from topology.graph.gates import ENTRY, EXIT, WAYS
 from topology.graph.travel_time import CENTRES_S, quantiles_s, smoothed_shares
+from topology.graph.verified_times import median_shares, verified_s
 from topology.learning.knowledge import MIN_SURE_SHARE, Knowledge
 from topology.sighting import HEADINGS
-from topology.verified_times import median_shares, verified_s
 
 PEAK_PROMINENCE, PEAK_LINKS = 0.25, 50.0
 MIN_RECENT_LINKS = 4.0

@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Container
-from itertools import islice
 
 from topology.sighting import Record, Sighting, event_time
 from workers.matcher import Matcher, space_of
@@ -16,8 +15,9 @@ NEW_FOR_S = 3600.0
 """A space that has not yet reached the matcher counts as in use for this much wall time."""
 MAX_PER_CAMERA_MINUTE, MAX_PER_DISTRICT_MINUTE = 1000, 200_000
 """By the records' own times, so a backlog may come at any speed."""
-MINUTES_REMEMBERED = 100_000
-"""Over all cameras."""
+RECORDS_REMEMBERED = 300_000
+"""A worker sends a whole batch again if a part of it failed, and those repeats must not count."""
+FORGOTTEN_SHARE = 0.1
 
 
 class OverLimitError(ValueError):
@@ -30,28 +30,43 @@ class Limits:
         self._matcher, self._cameras = matcher, set(matcher.watermark.cameras)
         self._new_spaces: dict[str, float] = {}
         """When each was first admitted."""
-        self._counts: Counter[tuple[str | None, float]] = Counter()
-        """By camera and minute. The camera None stands for the whole district."""
+        self._admitted: dict[tuple[str, float], set[int]] = {}
+        """The hashes of the records of each camera and minute, the oldest first."""
+        self._per_minute, self._remembered = Counter[float](), 0
 
     def admit(self, record: Record, named: Container[str]) -> None:
         """Counts the record, or raises OverLimitError with the reason. `named` are the site file's cameras."""
-        camera, time_s = record.camera, event_time(record)
-        own, whole = (camera, time_s // 60), (None, time_s // 60)
+        camera, minute = record.camera, event_time(record) // 60
+        key = hash(record.id if isinstance(record, Sighting) else record)
+        own = self._admitted.get((camera, minute)) or set()
+        if key in own:
+            return
         if camera not in self._cameras and camera not in named and len(self._cameras) >= MAX_CAMERAS:
             raise OverLimitError(f"its district has {MAX_CAMERAS:,} cameras already. Name this one in the site file")
-        if self._counts[own] >= MAX_PER_CAMERA_MINUTE:
+        if len(own) >= MAX_PER_CAMERA_MINUTE:
             raise OverLimitError(f"its camera has {MAX_PER_CAMERA_MINUTE:,} records in that minute already")
-        if self._counts[whole] >= MAX_PER_DISTRICT_MINUTE:
+        if self._per_minute[minute] >= MAX_PER_DISTRICT_MINUTE:
             raise OverLimitError(f"its district has {MAX_PER_DISTRICT_MINUTE:,} records in that minute already")
         if isinstance(record, Sighting) and record.embedding:
             space = space_of(record)
             if space not in self._matcher.spaces and space not in self._new_spaces:
                 self._admit_space(space)
         self._cameras.add(camera)
-        self._counts[own] += 1
-        self._counts[whole] += 1
-        if len(self._counts) > MINUTES_REMEMBERED:
-            self._counts = Counter(dict(islice(self._counts.items(), MINUTES_REMEMBERED // 2, None)))
+        own.add(key)
+        self._admitted[camera, minute] = own
+        self._per_minute[minute] += 1
+        self._remembered += 1
+        if self._remembered > RECORDS_REMEMBERED:
+            self._forget_oldest()
+
+    def _forget_oldest(self) -> None:
+        for camera, minute in list(self._admitted):
+            if self._remembered <= (1 - FORGOTTEN_SHARE) * RECORDS_REMEMBERED:
+                break
+            count = len(self._admitted.pop((camera, minute)))
+            self._per_minute[minute] -= count
+            self._remembered -= count
+        self._per_minute = +self._per_minute
 
     def _admit_space(self, space: str) -> None:
         now = time.monotonic()

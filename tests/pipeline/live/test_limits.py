@@ -31,19 +31,19 @@ def test_sender_with_a_new_model_or_length_each_time_does_not_lock_out_the_sites
     (matcher := Matcher()).consume(corridor())
     district = Limits(matcher)
     for number in range(1, MAX_SPACES_IN_USE):
-        district.admit(like_one(embedding=bytes(2 * number)), [])
+        district.admit(like_one(id=str(number), embedding=bytes(2 * number)), [])
     with pytest.raises(OverLimitError, match="models or embedding lengths"):
-        district.admit(like_one(model="another"), [])
+        district.admit(like_one(id="another", model="another"), [])
     district.admit(ONE, [])
     monkeypatch.setattr(limits, "NEW_FOR_S", 0)
-    district.admit(like_one(model="another"), [])
+    district.admit(like_one(id="another", model="another"), [])
 
 
 def test_rate_goes_by_the_records_own_minute_and_one_cameras_flood_costs_no_other(monkeypatch):
     monkeypatch.setattr(limits, "MAX_PER_DISTRICT_MINUTE", MAX_PER_CAMERA_MINUTE + 1)
     district = Limits(Matcher())
-    for _ in range(MAX_PER_CAMERA_MINUTE):
-        district.admit(ONE, [])
+    for number in range(MAX_PER_CAMERA_MINUTE):
+        district.admit(like_one(id=str(number)), [])
     with pytest.raises(OverLimitError, match="its camera has"):
         district.admit(ONE, [])
     district.admit(shifted(ONE, 60), [])
@@ -52,14 +52,25 @@ def test_rate_goes_by_the_records_own_minute_and_one_cameras_flood_costs_no_othe
         district.admit(like_one(camera="c"), [])
 
 
+def test_records_that_are_sent_again_and_again_use_up_nothing():
+    district = Limits(Matcher())
+    for record in MAX_PER_CAMERA_MINUTE * [ONE, Heartbeat("a", ONE.end, ONE.end)]:
+        district.admit(record, [])
+    for number in range(MAX_PER_CAMERA_MINUTE - 2):
+        district.admit(like_one(id=f"new {number}"), [])
+    district.admit(ONE, [])
+    with pytest.raises(OverLimitError):
+        district.admit(like_one(id="one too many"), [])
+
+
 def test_flood_is_still_refused_once_old_minutes_have_been_forgotten(monkeypatch):
-    monkeypatch.setattr(limits, "MINUTES_REMEMBERED", 10)
+    monkeypatch.setattr(limits, "RECORDS_REMEMBERED", 3 * MAX_PER_CAMERA_MINUTE // 2)
     district, admitted = Limits(Matcher()), 0
-    for minute in range(100):
+    for minute in range(2 * MAX_PER_CAMERA_MINUTE):
         district.admit(shifted(ONE, -60 * (minute + 1)), [])
-    for _ in range(3 * MAX_PER_CAMERA_MINUTE):
+    for number in range(3 * MAX_PER_CAMERA_MINUTE):
         with suppress(OverLimitError):
-            district.admit(ONE, [])
+            district.admit(like_one(id=str(number)), [])
             admitted += 1
     assert admitted == MAX_PER_CAMERA_MINUTE
 

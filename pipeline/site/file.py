@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
+from pipeline.site.addresses import may_hold_password
 from pipeline.site.markings import Markings, Zones
 from pipeline.site.paths import SITE_SUFFIXES
 from pipeline.site.section import Section
@@ -19,7 +20,11 @@ from topology.hints import Hint, KnownRoute, Place
 from workers.errors import InputError
 
 MAX_DISTRICTS, MAX_SOURCE_CHARACTERS = 1000, 4096
+FIRST_YEAR = 1971
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[Tt_]| +)(\d\d?):(.+)")
+_SETTING = re.compile(r"[a-z_]+")
+"""What a misspelt setting looks like. Anything else may be a piece of a password."""
+_FLOW_HINT = "put a space after each colon, and quotes round a value that has a comma"
 
 
 def _as_iso(text: object) -> object:
@@ -28,12 +33,15 @@ def _as_iso(text: object) -> object:
         return text
     if not (found := _YEAR_FIRST.fullmatch(text)):
         raise ValueError("write a date and a time, year first, like 2026-03-02 07:00:00")
-    return "{}-{:0>2}-{:0>2} {:0>2}:{}".format(*found.groups())
+    year, month, day, hour, rest = found.groups()
+    if int(year) < FIRST_YEAR:
+        raise ValueError(f"give a year from {FIRST_YEAR} on")
+    return f"{year}-{month:0>2}-{day:0>2} {hour:0>2}:{rest.replace(' ', '')}"
 
 
 class Camera(Section, Markings):
     source: Annotated[str, Field(max_length=MAX_SOURCE_CHARACTERS)]
-    start: Annotated[datetime, BeforeValidator(_as_iso), Field(gt=datetime(1971, 1, 1))] | None = None  # noqa: DTZ001
+    start: Annotated[datetime, BeforeValidator(_as_iso)] | None = None
     location: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] | None = None
     bearing: Annotated[float, Field(ge=-360, le=360)] | None = None
     district: Annotated[int, Field(ge=0, lt=MAX_DISTRICTS)] = 0
@@ -100,7 +108,11 @@ def read_site(path: Path) -> Site:
 
 
 def _explain(error: ErrorDetails) -> str:
-    where = ".".join(map(str, error["loc"]))
+    names = [str(each) for each in error["loc"]]
+    if error["type"] == "extra_forbidden" and not _SETTING.fullmatch(names[-1]):
+        where = ".".join(map(_shown, names[:-1])) or "it"
+        return f"`{where}` holds something that is not a setting; {_FLOW_HINT}"
+    where = ".".join(map(_shown, names))
     plain = {
         "missing": "is missing",
         "extra_forbidden": "is not a setting; check its spelling and indentation",
@@ -115,3 +127,7 @@ def _explain(error: ErrorDetails) -> str:
     if plain:
         return f"`{where}` {plain}" if where else f"it {plain}"
     return f"`{where}`: {message}" if where else message
+
+
+def _shown(name: str) -> str:
+    return "(an address)" if may_hold_password(name) else name

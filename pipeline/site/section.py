@@ -9,4 +9,8 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_blanks(cls, fields: object) -> object:
-        return {name: value for name, value in fields.items() if value != ""} if isinstance(fields, dict) else fields
+        """A setting that is left blank keeps its default. Any other blank key is a slip, such as `{district:1}`."""
+        if not isinstance(fields, dict):
+            return fields
+        settings = {field.alias or name for name, field in cls.model_fields.items()}
+        return {name: value for name, value in fields.items() if value != "" or name not in settings}

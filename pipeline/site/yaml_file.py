@@ -14,11 +14,12 @@ from workers.errors import InputError
 
 MAX_BYTES, MAX_DEPTH = 2_000_000, 20
 TOO_DEEP = f"it is nested too deeply, past {MAX_DEPTH} levels."
+NEEDS_QUOTES = "a value begins with * or !. Put it in single quotes."
 MERGE_KEY = "<<"
 WINDOWS_PATH = "a backslash in double quotes is an escape. Put a Windows path in single quotes, or in none."
 _CURLY_QUOTED = re.compile("[\u2018\u201a\u201c\u201e].*[\u2018\u2019\u201c\u201d]")
-_NO_BREAK_SPACE = re.compile(rb"(^ *|:)\xc2\xa0", re.MULTILINE)
-_ESCAPED = re.compile("[\0-\x1f\x85\xa0\u2028\u2029]")
+_NO_BREAK_SPACE = re.compile(rb"^(?: *|[^#\n]*:)\xc2\xa0", re.MULTILINE)
+_ESCAPED = re.compile("[\0-\x1f\x85\u2028\u2029]")
 
 Plain = str | list["Plain"] | dict[str, "Plain"]
 
@@ -32,10 +33,11 @@ def parse_yaml(content: bytes, name: str) -> Plain:
     """`name` is what messages call the file."""
     if len(content) > MAX_BYTES:
         raise InputError(f"{name} is larger than a YAML file may be ({MAX_BYTES:,} bytes).")
-    if _NO_BREAK_SPACE.search(content):
-        raise InputError(f"{name} is laid out with no-break spaces, as pasted text often is. Type plain ones.")
+    if found := _NO_BREAK_SPACE.search(content):
+        line = content.count(b"\n", 0, found.start()) + 1
+        raise InputError(f"{name}, line {line}: it has no-break spaces, as pasted text often does. Type plain ones.")
     try:
-        _check_depth(name, content)
+        _check_events(name, content)
         root = yaml.compose(content, yaml.CBaseLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -45,13 +47,15 @@ def parse_yaml(content: bytes, name: str) -> Plain:
     return _Unfolder(name).plain(root, 0) if root else {}
 
 
-def _check_depth(name: str, content: bytes) -> None:
-    """Some versions of libyaml have no limit, and composing would overflow their stack."""
+def _check_events(name: str, content: bytes) -> None:
+    """Composing would drop a tag's text, and some versions of libyaml would nest until their stack overflows."""
     depth = 0
     for event in yaml.parse(content, yaml.CBaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
             raise InputError(f"{name}: {TOO_DEEP}")
+        if getattr(event, "tag", None):
+            raise InputError(f"{name}, line {event.start_mark.line + 1}: {NEEDS_QUOTES}")
 
 
 def _explained(error: yaml.MarkedYAMLError) -> str:
@@ -61,7 +65,9 @@ def _explained(error: yaml.MarkedYAMLError) -> str:
     if "depth" in problem:
         return TOO_DEEP
     if "alias" in problem or "tag" in problem:
-        return "a value begins with * or !. Put it in single quotes."
+        return NEEDS_QUOTES
+    if "duplicate anchor" in str(error.context):
+        return "that anchor is there already. Give it another name after the &."
     if "cannot start" in problem:
         return "a tab, @, % or ` can't stand there. Indent with spaces, and put such a value in single quotes."
     return f"{problem}. Check its YAML and its indentation."

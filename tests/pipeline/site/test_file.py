@@ -39,6 +39,23 @@ def test_start_as_a_spreadsheet_writes_it_reads_the_same(tmp_path):
     assert read(tmp_path, SITE.replace("2026-03-02 07:00:00", "2026/3/2 7:00")) == read(tmp_path, SITE)
 
 
+@pytest.mark.parametrize("time", ["08:00:00+01:00", "08:00 +01:00", "07:00:00Z"])
+def test_start_may_have_an_offset(tmp_path, time):
+    start = read(tmp_path, SITE.replace("07:00:00", time)).cameras["007"].start
+    assert start == datetime.fromisoformat("2026-03-02T07:00Z")
+
+
+def test_no_break_space_may_stand_in_a_name_or_a_comment(tmp_path):
+    assert list(read(tmp_path, '# note:\xa0a\ncameras: {"a\xa0b": {source: a.mp4}}').cameras) == ["a\xa0b"]
+
+
+@pytest.mark.parametrize("camera", ["rtsp://me:hunter@host/a: {}", "a: {source: rtsp://me:ab,hunter@host/a}"])
+def test_address_in_the_wrong_place_is_refused_without_its_password(tmp_path, camera):
+    with pytest.raises(InputError) as refusal:
+        read(tmp_path, f"cameras:\n  {camera}")
+    assert "hunter" not in str(refusal.value)
+
+
 def test_cameras_may_share_settings_by_a_merge(tmp_path):
     site = read(tmp_path, "cameras:\n a: &usual {source: a.mp4, bearing: 90}\n b: {<<: *usual, source: b.mp4}")
     assert (site.cameras["b"].source, site.cameras["b"].bearing) == ("b.mp4", 90)
@@ -69,6 +86,11 @@ def test_file_saved_on_windows_reads_the_same(tmp_path, encoding):
         (SITE.replace("a.mp4", r'"D:\videos\a.mp4"'), "line 4.*Windows path"),
         (SITE.replace("a.mp4", "\u201ca.mp4\u201d"), "line 4.*curly quotes"),
         (SITE.replace("  ", "\xa0\xa0"), "no-break spaces"),
+        (SITE + "retention: {looks_hours:24}", "`retention` holds something.*space after each colon"),
+        (SITE.replace("bearing:", "baering:"), "`cameras.no.baering` is not a setting"),
+        (SITE.replace("  no:", "  !north gate:"), "line 3.*single quotes"),
+        (SITE.replace("2026-03-02", "1926-03-02"), "a year from 1971"),
+        ("a: &a 1\nb: &a 2", "line 2.*anchor is there already"),
         ("a: &a [*a]", "aliases stand for more"),
         ("a0: &a0 text\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)), "aliases stand"),
         ("#" * 3_000_000, "larger than"),

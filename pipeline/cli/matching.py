@@ -1,5 +1,6 @@
 """The commands that match stored sightings, and show what was learned from them."""
 
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -94,7 +95,8 @@ def graph(
 
     if to and (to.suffix.lower() != ".svg" or not to.parent.is_dir()):
         raise InputError(f"{to} can't hold the drawing. Give --to a name that ends in .svg, in a folder that exists.")
-    network = read_network(store := open_store(run))
+    with closing(open_store(run)) as store:
+        network = read_network(store)
     (print_json if as_json else print_graph)(network)
     if to or not as_json:
         save(to := to or (store.folder or Path()) / DRAWING_FILE, "utf-8", partial(draw, network))

@@ -1,7 +1,7 @@
 """`crosscam serve`. On a live site it also erases, so that nothing too old is shown while no matcher runs."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import structlog
@@ -18,8 +18,7 @@ log = structlog.get_logger()
 
 
 def run_dashboard(run: str, listen: Listen, weights: Path | None) -> None:
-    store = open_store(run)
-    with running_service() as service, showing(store, service, listen, weights):
+    with closing(open_store(run)) as store, running_service() as service, showing(store, service, listen, weights):
         service.recover("start")
         while service.goes_on(1):
             pass

@@ -43,7 +43,12 @@ def run_matcher(live: LiveSite, place: Path | str, listen: Listen, graphs: Start
     layout = prepare_topics(broker, live.site)
     store = open_store(place, create=True)
     stored_site = StoredSite(store, live.site)
-    with running_service() as service, serving_probes(service, listen) as url, housekeeping(store, service):
+    with (
+        closing(store),
+        running_service() as service,
+        serving_probes(service, listen) as url,
+        housekeeping(store, service),
+    ):
         log.info("The matcher has started.", kafka=broker.name, store=store.name, metrics=f"{url}/metrics")
         log.info(str(live.site.retention))
         pause_s = 0.0

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import groupby, pairwise
@@ -43,7 +43,7 @@ def serving_demo(folder: Path, listen: Listen | None, weights: Path | None) -> I
     if listen is None:
         yield
         return
-    with serving(create_app(open_store(folder, create=True), listen, weights), listen) as url:
+    with closing(open_store(folder, create=True)) as store, serving(create_app(store, listen, weights), listen) as url:
         say(f"Watch the dashboard fill at {url}")
         yield
         say(f"The dashboard is at {url} until you press Ctrl-C.")

@@ -59,4 +59,4 @@ async def _served(request: Request) -> Served:
     return request.app.state.served
 
 
-Site = Annotated[Served, Depends(_served)]
+Shared = Annotated[Served, Depends(_served)]

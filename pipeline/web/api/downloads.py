@@ -1,7 +1,8 @@
 """Exports and the report, as files."""
 
+import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Annotated
@@ -11,6 +12,7 @@ from fastapi import APIRouter, Body, Depends, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
 from sqlalchemy import Connection, event
 from sqlalchemy.engine.interfaces import DBAPICursor
+from starlette.types import Send
 
 from pipeline.exports.formats import FORMATS, SUFFIXES, Export, Format, chosen_format, encoding_of
 from pipeline.exports.sumo_ids import parse_ids
@@ -18,10 +20,10 @@ from pipeline.exports.tables import Request
 from pipeline.exports.writing import export
 from pipeline.report.page import report
 from pipeline.web.api.totals import Asked, Direct, Place
-from pipeline.web.served import MOST_DOWNLOADS, Site
+from pipeline.web.served import MOST_DOWNLOADS, Shared
 
 router = APIRouter(tags=["Downloads"])
-WAIT_FOR_DOWNLOAD_S = 1.0
+WAIT_FOR_DOWNLOAD_S, STALLED_S = 1.0, 60.0
 MEDIA_TYPES = {
     ".csv": "text/csv",
     ".json": "application/json",
@@ -38,6 +40,13 @@ def formats() -> dict[Export, tuple[Format, ...]]:
     return FORMATS
 
 
+class _Download(StreamingResponse):
+    async def stream_response(self, send: Send) -> None:
+        """A client that stops reading is cut off. It would hold its turn, and keep SQLite from overwriting."""
+        with suppress(TimeoutError):
+            await super().stream_response(lambda message: asyncio.wait_for(send(message), STALLED_S))
+
+
 @contextmanager
 def _closing_cursors(store: Connection) -> Iterator[None]:
     """A client may leave halfway. In SQLite, its query would pin the connection to the past even after a rollback."""
@@ -50,7 +59,7 @@ def _closing_cursors(store: Connection) -> Iterator[None]:
             cursor.close()
 
 
-def _download_store(site: Site) -> Iterator[Connection]:
+def _download_store(site: Shared) -> Iterator[Connection]:
     """A download holds one of the store's few connections for as long as its client takes."""
     if not site.downloads.acquire(timeout=WAIT_FOR_DOWNLOAD_S):
         raise HTTPException(429, f"{MOST_DOWNLOADS} downloads are under way. Try again when one is done.")
@@ -106,7 +115,7 @@ def download_report(
 def _streamed(store: Connection, what: Export, form: Format, request: Request) -> StreamingResponse:
     pieces, suffix = export(store, what, form, request), SUFFIXES[form]
     content = chain[bytes | str](["".encode(encoding_of(form))], pieces)
-    return StreamingResponse(content, headers=_saved_as(f"{what}{suffix}"), media_type=MEDIA_TYPES[suffix])
+    return _Download(content, headers=_saved_as(f"{what}{suffix}"), media_type=MEDIA_TYPES[suffix])
 
 
 def _saved_as(name: str) -> dict[str, str]:

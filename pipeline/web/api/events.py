@@ -16,7 +16,7 @@ from pipeline.store.log import decode_sighting, last_position
 from pipeline.store.schema import links, sightings
 from pipeline.web.api.site import Alert, Facts, alerts_of, facts
 from pipeline.web.api.vehicles import Seen
-from pipeline.web.served import Served, Site, all_cameras
+from pipeline.web.served import Served, Shared, all_cameras
 from topology.journey import Link
 
 router = APIRouter(tags=["Site"])
@@ -26,7 +26,7 @@ LOOK_EVERY_S, PAGE = 1.0, 500
 
 @router.get("/events", response_class=EventSourceResponse)
 async def events(
-    site: Site,
+    site: Shared,
     only: Annotated[list[Kind] | None, Query(description="Only this kind. It may be repeated.")] = None,
     last_event_id: Annotated[str | None, Header(pattern=r"^[0-9]{1,18}-[0-9]{1,18}$")] = None,
 ) -> AsyncIterable[ServerSentEvent]:

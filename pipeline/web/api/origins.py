@@ -11,7 +11,7 @@ from pipeline.answers import od
 from pipeline.totals.catalogue import load_catalogue
 from pipeline.web.api.paging import Cursor, Limit, Model, Name, Page, page_of
 from pipeline.web.api.totals import Asked
-from pipeline.web.served import Site
+from pipeline.web.served import Shared
 
 router = APIRouter(tags=["Totals"])
 
@@ -38,7 +38,7 @@ class Matrix(Model):
 
 
 @router.get("/od")
-def flows(site: Site, asked: Asked, zones: bool = True, cursor: Cursor = None, limit: Limit = 1000) -> Page[od.Flow]:
+def flows(site: Shared, asked: Asked, zones: bool = True, cursor: Cursor = None, limit: Limit = 1000) -> Page[od.Flow]:
     """Journeys by where they were first and last seen. Only the cells that have vehicles are listed."""
     with site.store.reading() as store:
         return page_of(od.flows(store, asked, zones=zones), cursor, limit)
@@ -46,7 +46,7 @@ def flows(site: Site, asked: Asked, zones: bool = True, cursor: Cursor = None, l
 
 @router.get("/od/matrix")
 def matrix(
-    site: Site,
+    site: Shared,
     asked: Asked,
     zones: bool = True,
     corrected: Annotated[bool, Query(description="For broken journeys. Otherwise they are as found.")] = True,

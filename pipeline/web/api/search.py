@@ -13,7 +13,7 @@ from pipeline.store.searches import log_search
 from pipeline.web.api.paging import Cursor, Limit, Model, Moment, Name, Page, counted_cursor
 from pipeline.web.api.vehicles import Seen, Stop
 from pipeline.web.guard import credentials
-from pipeline.web.served import Served, Site
+from pipeline.web.served import Served, Shared
 from pipeline.web.uploads import MAX_UPLOAD_BYTES, uploaded_picture
 
 router = APIRouter(tags=["Search"])
@@ -59,7 +59,7 @@ class Logged(Model):
 
 
 @router.post("/search/sighting")
-def search_by_sighting(site: Site, request: Request, id: Name, limit: Few = 12) -> Matches:
+def search_by_sighting(site: Shared, request: Request, id: Name, limit: Few = 12) -> Matches:
     """The vehicle's other sightings, the likeliest first, each with its proposed path. The search is logged."""
     _log(site, request, id)
     spaces = site.spaces.fresh()
@@ -81,7 +81,7 @@ def search_by_sighting(site: Site, request: Request, id: Name, limit: Few = 12) 
 
 @router.post("/search/picture", max_body_size=MAX_UPLOAD_BYTES)
 def search_by_picture(
-    site: Site,
+    site: Shared,
     request: Request,
     picture: Annotated[
         bytes, Body(media_type="image/jpeg", description="One vehicle, as a JPEG or PNG of up to 4 MB.")
@@ -105,7 +105,7 @@ def search_by_picture(
 
 
 @router.get("/searches")
-def searches(site: Site, cursor: Cursor = None, limit: Limit = 100) -> Page[Logged]:
+def searches(site: Shared, cursor: Cursor = None, limit: Limit = 100) -> Page[Logged]:
     """The log of searches, the latest first."""
     number, query = schema.searches.c.number, select(schema.searches).limit(limit)
     if cursor:

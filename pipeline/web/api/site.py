@@ -14,7 +14,7 @@ from pipeline.store.log import last_position
 from pipeline.store.settings import is_unfinished, time_zone
 from pipeline.totals.catalogue import load_catalogue
 from pipeline.web.api.paging import Cursor, Limit, Model, Moment, Page, page_of
-from pipeline.web.served import Site, all_cameras, is_live
+from pipeline.web.served import Shared, all_cameras, is_live
 from workers.camera.status import State
 
 router = APIRouter(tags=["Site"])
@@ -71,7 +71,7 @@ class Alert(Model):
 
 
 @router.get("/site")
-def facts(site: Site) -> Facts:
+def facts(site: Shared) -> Facts:
     """What the run holds."""
     with site.store.reading() as store:
         held, cameras, catalogue = extent(store), all_cameras(store), load_catalogue(store)
@@ -98,7 +98,7 @@ def facts(site: Site) -> Facts:
 
 
 @router.get("/map")
-def site_map(site: Site) -> Map:
+def site_map(site: Shared) -> Map:
     """Where to draw each camera, and which lead to which."""
     layout = site.layout.latest()
     with site.store.reading() as store:
@@ -116,7 +116,7 @@ def site_map(site: Site) -> Map:
 
 
 @router.get("/routes")
-def routes(site: Site, at_s: Moment | None = None, cursor: Cursor = None, limit: Limit = 1000) -> Page[RouteState]:
+def routes(site: Shared, at_s: Moment | None = None, cursor: Cursor = None, limit: Limit = 1000) -> Page[RouteState]:
     """Each route's travel time in the ten minutes up to a time, or else the latest, against its usual time."""
     if at_s is None:
         return page_of(site.routes_now.fresh(), cursor, limit)
@@ -125,7 +125,7 @@ def routes(site: Site, at_s: Moment | None = None, cursor: Cursor = None, limit:
 
 
 @router.get("/alerts")
-def alerts(site: Site, cursor: Cursor = None, limit: Limit = 1000) -> Page[Alert]:
+def alerts(site: Shared, cursor: Cursor = None, limit: Limit = 1000) -> Page[Alert]:
     """The cameras that are down, frozen, moved or overloaded now, and the routes that are far slower than usual."""
     with site.store.reading() as store:
         cameras = all_cameras(store)

@@ -12,7 +12,7 @@ from pipeline.answers.question import QUARTER_S, Question
 from pipeline.totals.markings import refuse_while_recounting
 from pipeline.units import DAY_S
 from pipeline.web.api.paging import Cursor, Limit, Moment, Name, Page, Text, page_of
-from pipeline.web.served import Site
+from pipeline.web.served import Shared
 from workers.errors import InputError
 
 router = APIRouter(tags=["Totals"])
@@ -47,14 +47,14 @@ Direct = Annotated[bool, Query(description="Only the vehicles that passed no cam
 
 
 @router.get("/volumes")
-def list_volumes(site: Site, asked: Asked, cursor: Cursor = None, limit: Limit = 1000) -> Page[volumes.Volume]:
+def list_volumes(site: Shared, asked: Asked, cursor: Cursor = None, limit: Limit = 1000) -> Page[volumes.Volume]:
     """All the vehicles that each camera saw, in each interval."""
     with site.store.reading() as store:
         return page_of(volumes.volumes(store, asked), cursor, limit)
 
 
 @router.get("/peak-hours")
-def list_peak_hours(site: Site, asked: Asked, cursor: Cursor = None, limit: Limit = 1000) -> Page[volumes.PeakHour]:
+def list_peak_hours(site: Shared, asked: Asked, cursor: Cursor = None, limit: Limit = 1000) -> Page[volumes.PeakHour]:
     """Each camera's busiest hour of each day."""
     with site.store.reading() as store:
         return page_of(volumes.peak_hours(store, asked), cursor, limit)
@@ -62,7 +62,7 @@ def list_peak_hours(site: Site, asked: Asked, cursor: Cursor = None, limit: Limi
 
 @router.get("/counts")
 def list_counts(
-    site: Site, asked: Asked, by_class: bool = True, cursor: Cursor = None, limit: Limit = 1000
+    site: Shared, asked: Asked, by_class: bool = True, cursor: Cursor = None, limit: Limit = 1000
 ) -> Page[counts.Count]:
     """Counts by camera, line, direction and class."""
     with site.store.reading() as store:
@@ -72,7 +72,7 @@ def list_counts(
 
 @router.get("/turns")
 def list_turns(
-    site: Site, asked: Asked, by_class: bool = True, cursor: Cursor = None, limit: Limit = 1000
+    site: Shared, asked: Asked, by_class: bool = True, cursor: Cursor = None, limit: Limit = 1000
 ) -> Page[turns.Turn]:
     """Turning counts, from arm to arm."""
     with site.store.reading() as store:
@@ -82,7 +82,7 @@ def list_turns(
 
 @router.get("/travel-times")
 def list_travel_times(
-    site: Site,
+    site: Shared,
     asked: Asked,
     source: Place = None,
     target: Place = None,
@@ -97,7 +97,13 @@ def list_travel_times(
 
 @router.get("/usual-times")
 def list_usual_times(
-    site: Site, source: Name, target: Name, from_s: Moment, until_s: Moment, cursor: Cursor = None, limit: Limit = 1000
+    site: Shared,
+    source: Name,
+    target: Name,
+    from_s: Moment,
+    until_s: Moment,
+    cursor: Cursor = None,
+    limit: Limit = 1000,
 ) -> Page[routes.Usual]:
     """A route's usual travel time, hour by hour, for up to a month."""
     if until_s - from_s > MOST_USUAL_DAYS * DAY_S:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Query
 
 from pipeline.store import browsing
 from pipeline.web.api.paging import Cursor, Model, Moment, Name, Page, bad_cursor
-from pipeline.web.served import Site
+from pipeline.web.served import Shared
 from topology.sighting import LATEST_S, Sighting
 
 router = APIRouter(tags=["Vehicles"])
@@ -69,7 +69,7 @@ class Journey(Model):
 
 @router.get("/sightings")
 def sightings(
-    site: Site,
+    site: Shared,
     camera: Name | None = None,
     until_s: Moment = LATEST_S,
     cursor: Cursor = None,
@@ -84,7 +84,7 @@ def sightings(
 
 @router.get("/journeys")
 def journeys(
-    site: Site,
+    site: Shared,
     camera: Name | None = None,
     until_s: Moment = LATEST_S,
     least_stops: Annotated[int, Query(ge=2, le=100)] = 2,
@@ -98,7 +98,7 @@ def journeys(
 
 
 @router.get("/journey")
-def journey(site: Site, sighting: Name) -> Journey:
+def journey(site: Shared, sighting: Name) -> Journey:
     """The journey that a sighting belongs to."""
     with site.store.reading() as store:
         stops = browsing.journey_through(store, sighting)

@@ -137,6 +137,7 @@ def test_every_compression_is_read_a_flood_goes_aside_and_what_kafka_erased_unre
     kafka.send(topics["sightings"], encoded(flood))
     until(lambda: matcher.total("records_refused_total", reason="over_limit") == 3)
     matcher.stop()
+    assert [path.name for path in run.glob("*.sqlite*")] == ["crosscam.sqlite"]
     assert len(stored_ids(run)) == 40 + MAX_PER_CAMERA_MINUTE
     assert [b"in that minute" in dict(each.headers)["error"] for each in kafka.messages(topics["dead_letters"])] == [
         True

@@ -16,6 +16,7 @@ from pipeline.totals.markings import set_markings
 from pipeline.web.api import downloads
 from pipeline.web.served import MOST_DOWNLOADS
 from tests.dashboard import CAMERAS, FORMULA, SCRIPT, SLASHED, fill, report_state, served
+from tests.services import until
 from tests.traffic import EPOCH_S, corridor
 from topology.journey import Link
 from workers.camera.status import State
@@ -186,6 +187,15 @@ def test_downloads_that_stall_or_are_given_up_dont_block_other_requests(filled, 
         for number in range(2 * MOST_DOWNLOADS):
             assert client.put("/api/zones", json={str(number): [SCRIPT]}).status_code == 204
             assert client.get("/api/zones").json() == {str(number): [SCRIPT]}
+
+
+def test_download_that_is_never_read_gives_up_its_turn(filled, monkeypatch):
+    monkeypatch.setattr(downloads, "export", lambda *_: repeat("x" * 100_000))
+    monkeypatch.setattr(downloads, "STALLED_S", 0.2)
+    with served(filled) as client, ExitStack() as streams:
+        stalled = [streams.enter_context(client.stream("GET", "/api/export/od")) for _ in range(MOST_DOWNLOADS)]
+        until(lambda: client.get("/api/report").status_code == 200)
+        assert {each.status_code for each in stalled} == {200}
 
 
 def test_every_route_is_documented(blank):

@@ -49,6 +49,8 @@ class Sighting(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, 
     thumbnail: bytes | None = None
     samples: list[bytes] | None = None
     """JPEGs of the crops that were described, where a live site keeps them for adapting."""
+    cut_short: bool = False
+    """The footage ended with the vehicle in view, so `end` is not when it left."""
 
     def __post_init__(self) -> None:
         if self.end < self.start:

@@ -87,9 +87,9 @@ def _trips(passes: Passes, first: Indices, last: Indices, vehicles: Indices | in
 
 
 def _travel_times(journeys: Journeys, passes: Passes, stopped: Mask, *, within: bool) -> TotalsByKind:
-    """A vehicle visits each line that it crosses, and then the camera itself, as it leaves the picture."""
-    over, seen = passes.crossings, np.zeros(0, np.intp) if within else np.flatnonzero(passes.counted)
-    on_line = over.lines > 0
+    """A vehicle visits each line that it crosses, and then the camera itself, if it is seen to leave the picture."""
+    seen = np.zeros(0, np.intp) if within else np.flatnonzero(passes.counted & ~passes.cut_short)
+    over, on_line = passes.crossings, passes.crossings.lines > 0
     rows, places = np.r_[over.rows[on_line], seen], np.r_[over.lines[on_line], passes.cameras[seen]]
     times_s = np.r_[over.times_s[on_line], passes.ends_s[seen]]
     order = np.lexsort((times_s, rows))

@@ -31,6 +31,7 @@ class Trace(Struct, gc=False, rename={"vehicle_class": "class"}):
     path_s: list[float] | None = None
     vehicle_class: str | None = None
     pose: tuple[float, float, float, float] | None = None
+    cut_short: bool = False
 
 
 decode_trace = msgspec.msgpack.Decoder(Trace).decode
@@ -69,6 +70,7 @@ class Passes:
     headings: Indices
     counted: Mask
     """False in an ignored area."""
+    cut_short: Mask
     at_junction: Mask
     arms: Indices
     """Rows x (in, out)."""
@@ -111,6 +113,7 @@ def passes_of(traces: Sequence[Trace], markings: Mapping[str, Markings], catalog
         catalogue.numbers_of(LabelKind.CLASS, [each.vehicle_class for each in traces]),
         _headings(traces),
         counted,
+        np.array([each.cut_short for each in traces], bool),
         at_junction,
         arms,
         taken(crossed, counted[crossed.rows]),

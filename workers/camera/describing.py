@@ -51,6 +51,7 @@ def _sighting_of(passed: Pass, described: Descriptions, camera: str, origin_s: f
         model=engine.weights.model,
         embedding=(embedding / np.linalg.norm(embedding)).astype("<f2").tobytes(),
         thumbnail=_thumbnail(passed.crops[int(qualities.argmax())]),
+        cut_short=passed.cut_short,
     )
 
 

@@ -25,6 +25,8 @@ MIN_GROWTH = 2.5
 class Pass:
     track: Track
     crops: list[Crop]
+    cut_short: bool
+    """The footage ended with the vehicle in view."""
 
 
 def is_a_pass(track: Track) -> bool:

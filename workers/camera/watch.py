@@ -1,5 +1,6 @@
 """All that is remembered while one stretch of footage is watched."""
 
+import math
 from dataclasses import dataclass, field
 
 from workers.boxes import sizes
@@ -30,6 +31,7 @@ class Watch:
         """Returns the tracks that this frame ends."""
         frame = engine.load(timed.picture)
         found = detect_closely(engine, frame, MIN_SCORE, [track.box for track in self.tracker.tracks])
+        broke_off_s = math.inf if timed.after_gap_from_s is None else self.tracker.time_s
         step = self.tracker.update(found, timed.time_s, zoom_for(frame))
         self.place, quality, wanted = timed.place, qualities(found).tolist(), {}
         for track, row in step.seen:
@@ -40,10 +42,10 @@ class Watch:
         for (row, (kept, index)), cutout in zip(wanted.items(), cutouts, strict=True):
             width, height = sizes(found.boxes[row]).tolist()
             kept[index : index + 1] = [Crop(cutout, timed.time_s, quality[row], timed.aspect * width / height)]
-        return self._close(step.ended)
+        return self._close(step.ended, broke_off_s)
 
     def finish(self) -> list[Pass]:
-        return self._close(self.tracker.finish())
+        return self._close(self.tracker.finish(), self.tracker.time_s)
 
     def spans_to_report(self, timed: TimedFrame) -> list[tuple[float, float]]:
         """The spans for which heartbeats are now due."""
@@ -54,5 +56,5 @@ class Watch:
         self.reported_s = timed.time_s
         return [(from_s, until_s)] if until_s > from_s else []
 
-    def _close(self, tracks: list[Track]) -> list[Pass]:
-        return [Pass(track, self.crops.pop(track.born)) for track in tracks]
+    def _close(self, tracks: list[Track], broke_off_s: float) -> list[Pass]:
+        return [Pass(track, self.crops.pop(track.born), cut_short=track.seen_s >= broke_off_s) for track in tracks]

@@ -13,7 +13,7 @@ from pipeline.store.database import open_store
 from pipeline.store.journeys import count_journeys
 from pipeline.totals.histograms import quantiles_s, steps_of
 from pipeline.totals.markings import set_markings
-from tests.stock import journey, stock
+from tests.stock import journey, seen, stock
 from tests.traffic import EPOCH_S, corridor, two_way, with_clock
 
 WHOLE, WEEK_S = Question(interval_s=None), 7 * 86_400
@@ -44,6 +44,13 @@ def test_times_between_cameras_however_many_lie_between(store):
     expected = {"a>b": 30, "b>c": 70, "c>d": 200, "a>c": 100, "b>d": 270, "a>d": 300}
     assert medians_s(store) == pytest.approx(expected, rel=0.015)
     assert list(medians_s(store, direct=True)) == ["a>b", "b>c", "c>d"]
+
+
+def test_vehicle_in_view_when_the_footage_ends_is_timed_to_its_line_and_not_to_that_end(store):
+    set_markings(store, {"b": Markings(lines={"1": [(0, 0.5), (1, 0.5)]})})
+    stock(store, journeys=[journey(("a", 0), ("b", 30)), [seen("a", 50), seen("b", 60, cut_short=True)]])
+    (whole,), (to_line,) = (travel_times(store, WHOLE, "a", target) for target in ("b", "b/1"))
+    assert (whole.vehicles, whole.median_s, to_line.vehicles) == (1, pytest.approx(30, abs=0.5), 2)
 
 
 def test_vehicle_that_goes_round_twice_is_timed_from_its_last_visit(store):

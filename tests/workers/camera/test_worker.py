@@ -37,6 +37,17 @@ def test_most_frames_are_not_examined_and_neither_other_cameras_nor_cores_change
     assert records(published(jobs[:1], engine, 4)[0]) == records(together[0])
 
 
+def test_only_vehicles_in_view_at_the_footages_end_are_cut_short(stretches):
+    jobs = [Job(number, stretch, None) for number, stretch in enumerate(stretches)]
+    ends_s = {True: [], False: []}
+    for number, messages in published(jobs, CpuEngine(), 1).items():
+        for each in messages:
+            if isinstance(each, Sighting):
+                ends_s[each.cut_short].append(each.end - stretches[number].start_s - stretches[number].duration_s)
+    assert min(ends_s[True]) > -0.5
+    assert min(ends_s[False]) < -2
+
+
 @pytest.mark.parametrize("suffix", [".mp4", ".ts", ".mkv"])
 def test_resuming_h264_from_a_bookmark_gives_the_rest_exactly(footage, ffmpeg, tmp_path, monkeypatch, suffix):
     path, engine = tmp_path / f"clip{suffix}", CpuEngine()

@@ -143,7 +143,7 @@ class LiveCamera:
 
     def _end_tracks(self) -> None:
         """On an examiner's thread. A vehicle that is still in view is left to whoever watches next."""
-        self._describe([each for each in self._watch.finish() if each.track.seen_s < self._examined_s])
+        self._describe([each for each in self._watch.finish() if not each.cut_short])
         self._publish(self._holdback.due())
         self._shared.meter.count(self.name, "sightings_discarded", self._holdback.discard())
 

@@ -36,7 +36,7 @@ class TravelTime:
     stopped: int
     """Vehicles that stopped on the way. They are in no other figure, so the links number `vehicles` plus these."""
     verified: bool
-    """Whether the median is good to a tenth. Only then are the times corrected for the clocks."""
+    """Whether the median is good to within 10%. Only then are the times corrected for the clocks."""
     clock_error_s: float | None
     """What was taken off the times, if they are verified."""
     coverage: float | None

@@ -11,7 +11,7 @@ import typer
 
 from pipeline.cli.serve import Run
 from pipeline.console import say
-from pipeline.exports.formats import WHY_EMPTY, Export, Format, chosen_format, encoding_of
+from pipeline.exports.formats import SUFFIXES, WHY_EMPTY, Export, Format, chosen_format, encoding_of
 from workers.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ Until = Annotated[str | None, typer.Option("--until", metavar="TIME", help="Up t
 Cameras = Annotated[list[str] | None, typer.Option("--camera", metavar="NAME", help="Only this one. Repeat for more.")]
 Classes = Annotated[list[str] | None, typer.Option("--class", metavar="NAME", help="Only this one. Repeat for more.")]
 HEADING_LINES = {Format.CSV: 1, Format.CSV_SEMICOLON: 1, Format.JSON: 2, Format.GEOJSON: 2}
+WRITTEN_SUFFIXES = {*SUFFIXES.values(), ".html", ".htm", ""}
 OFFICE_SUFFIXES = {".doc", ".docx", ".ods", ".pdf", ".xls", ".xlsx"}
 UNIT_S = {"": 60, "m": 60, "min": 60, "h": 3600, "d": 86_400, "s": 1}
 
@@ -135,6 +136,8 @@ def _check_target(to: Path | None) -> None:
         raise InputError(
             f"crosscam writes no {to.suffix} files. Excel opens a .csv, and a browser prints a .html to PDF."
         )
+    if to and to.is_file() and to.suffix.lower() not in WRITTEN_SUFFIXES:
+        raise InputError(f"{to} exists, and is no kind of file that crosscam writes. Give --to another name.")
     if to and not to.parent.is_dir():
         raise InputError(f"{to.parent} is not a folder. Create it, or give --to another path.")
 

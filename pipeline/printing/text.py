@@ -11,7 +11,7 @@ from rich.text import Text
 from pipeline.console import printable
 
 MAX_ROWS = 40
-CLOCKS_NOTE = "A verified time is corrected for the clocks, and good to a tenth. Others take the clocks to agree."
+CLOCKS_NOTE = "A verified time is corrected for the clocks, and good to within 10%. Others take the clocks to agree."
 
 
 def duration(seconds: float) -> str:

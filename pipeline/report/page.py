@@ -85,7 +85,6 @@ def _scope(store: Connection, question: Question) -> sections.Scope:
     if from_s >= until_s:
         raise InputError("This run holds nothing from that time. Give another `from` or `until`.")
     reader = TotalsReader.open(store, replace(question, from_s=from_s, until_s=until_s, interval_s=None))
-    stored_s = until_s - from_s
     from_s, until_s = (next(reader.windows()) * 60.0).tolist()
     fitting = [
         length_s
@@ -98,7 +97,7 @@ def _scope(store: Connection, question: Question) -> sections.Scope:
         # The vehicles that are in view when the footage ends all count in its last minute, which would look a surge.
         charted = replace(charted, until_s=until_s - 60)
     peaks_from_s = max(from_s, until_s - max(PEAK_CAMERA_DAYS // len(reader.cameras), 7) * DAY_S)
-    return sections.Scope(store, reader.question, charted, Axis(from_s, until_s, reader.zone), peaks_from_s, stored_s)
+    return sections.Scope(store, reader.question, charted, Axis(from_s, until_s, reader.zone), peaks_from_s)
 
 
 def _period(from_s: float, until_s: float, zone: ZoneInfo, day: str = "{0:%a} {0.day} {0:%b %Y}, ") -> str:

@@ -41,8 +41,6 @@ class Scope:
     """The same, in the charts' intervals."""
     axis: Axis
     peaks_from_s: float
-    stored_s: float
-    """How long the time is before it is taken outwards to whole minutes."""
 
     @property
     def chart_axis(self) -> Axis:
@@ -92,11 +90,8 @@ def camera_rows(scope: Scope) -> list[CameraRow]:
     peaks: dict[str, PeakHour] = {}
     for peak in peak_hours(scope.store, replace(scope.whole, from_s=scope.peaks_from_s)):
         peaks[peak.camera] = max(peaks.get(peak.camera, peak), peak, key=attrgetter("vehicles"))
-    rows = []
-    for each in volumes(scope.store, scope.whole):
-        coverage = each.coverage and min(each.coverage * (each.until_s - each.from_s) / scope.stored_s, 1)
-        rows.append(CameraRow(replace(each, coverage=coverage), dict(ways[each.camera]), peaks.get(each.camera)))
-    return rows
+    seen = volumes(scope.store, scope.whole)
+    return [CameraRow(each, dict(ways[each.camera]), peaks.get(each.camera)) for each in seen]
 
 
 def count_charts(scope: Scope, rows: list[CameraRow]) -> list[Figure]:

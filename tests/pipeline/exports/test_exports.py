@@ -172,11 +172,20 @@ def test_report_keeps_names_as_text_and_needs_nothing_else(run):
     assert all(name in page for name in ("&lt;script&gt;", "&lt;b&gt;", "&lt;i&gt;", "&lt;u&gt;"))
 
 
-def test_footage_that_ends_within_a_minute_is_whole_and_a_recount_holds_exports_back(tmp_path):
+def test_footage_that_ends_within_a_minute_is_exported_and_a_recount_holds_exports_back(tmp_path):
     with writing(tmp_path) as store:
         stock(store, [watched("a", 0, 90), seen("a", 30)])
         assert 'entered="1"' in "".join(export(store, Export.COUNTS, Format.SUMO, Request()))
-        assert '<div class="value">100%' in report(store, Question(), "")
+        assert '<div class="value">75%' in report(store, Question(), "")
         set_markings(store, {"a": Markings(lines={"top": TOP})})
         with pytest.raises(InputError, match="counted again"):
             export(store, Export.COUNTS, Format.CSV, Request())
+
+
+def test_export_replaces_no_file_of_another_kind(crosscam, tmp_path):
+    with writing(tmp_path / "run") as store:
+        stock(store, [seen("a", 30)])
+        store.commit()
+    (site := tmp_path / "site.yaml").write_text("cameras:")
+    assert "exists" in crosscam.refuses("export", tmp_path / "run", "counts", "--to", site)
+    assert site.read_text() == "cameras:"

@@ -104,6 +104,7 @@ def test_markings_that_are_drawn_with_the_mouse_change_the_counts(page, filled):
     with opened(page, filled, ITEMS[0]) as client:
         press(page, "Line")
         drag(page, (0.2, 0.5), (0.4, 0.5))
+        expect(page.get_by_label("Name")).to_be_focused()
         drag(page, (0.4, 0.5), (0.8, 0.5))
         page.get_by_label("Name").fill("<b>gate</b>")
         page.get_by_label("Direction").first.fill("south")

@@ -39,7 +39,12 @@ export default async function cameraPage(page) {
     editor.show(camera, latest.map((sighting) => sighting.path).filter(Boolean));
     fill(subtitle, stateBadge(camera), describe(camera));
     return [
-      card(`Vehicles, ${span(period.from_s, period.until_s)}`, volumesChart(volumes, period, peak)),
+      card(
+        `Sightings, ${span(period.from_s, period.until_s)}`,
+        volumesChart(volumes, period, peak),
+        counts.some((each) => each.line) &&
+          note("These are of the whole picture. The counts below are across the lines, which is more exact."),
+      ),
       recounting &&
         card(null, empty("Counting again", "The markings have changed. The counts follow when that is done.")),
       counts.length > 0 &&
@@ -76,26 +81,19 @@ function volumesChart(volumes, period, peak) {
     );
   }
   const isPartial = (point) => point.coverage != null && point.coverage < WHOLE_COVERAGE;
+  const most = Math.max(1, ...volumes.map((each) => each.vehicles));
+  const bars = (style, label, high) => ({ kind: "bars", style, label, high });
   const marks = [
-    {
-      kind: "bars",
-      style: "main",
-      label: `Vehicles in ${period.interval_s / 60} min`,
-      high: (point) => (isPartial(point) ? null : point.vehicles),
-    },
-    {
-      kind: "bars",
-      style: "near",
-      label: "Only partly watched",
-      high: (point) => (isPartial(point) ? point.vehicles : null),
-    },
-  ];
+    bars("main", `Sightings in ${period.interval_s / 60} min`, (point) => (isPartial(point) ? null : point.vehicles)),
+    bars("near", "Only partly watched", (point) => (isPartial(point) ? point.vehicles : null)),
+    bars("absent", "Not watched", (point) => (point.vehicles == null && point.from_s < Date.now() / 1000 ? most : null)),
+  ].filter((mark) => volumes.some((point) => mark.high(point) != null));
   const details = (point) => [
-    ["Vehicles", point.vehicles == null ? "not watched" : count(point.vehicles)],
+    ["Sightings", point.vehicles == null ? "not watched" : count(point.vehicles)],
     ["Coverage", point.coverage == null ? "unknown" : percent(point.coverage)],
   ];
   return [
-    chart({ points: volumes, period, marks: marks.slice(0, volumes.some(isPartial) ? 2 : 1), details, height: 190 }),
+    chart({ points: volumes, period, marks, details, height: 190 }),
     peak &&
       note(
         `The peak hour is ${minute(peak.from_s)} to ${minute(peak.until_s)}, with ${count(peak.vehicles)} vehicles and a peak hour factor of ${peak.peak_hour_factor.toFixed(2)}.`,

@@ -25,7 +25,7 @@ addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault
 /** The result has `element`, and `show(camera, paths)`. */
 export function markingsEditor(name, stored) {
   const markings = unsaved.get(name) ?? fromApi(structuredClone(stored));
-  const sketch = new Sketch(markings, () => (changed(), drawPanel()));
+  const sketch = new Sketch(markings, (isNew) => (changed(), drawPanel(), isNew && setTimeout(askForName)));
   const panel = el("div.contents");
   const [save, discard] = [
     el("button.primary", { onclick: reporting(saveAll) }, "Save"),
@@ -63,6 +63,15 @@ export function markingsEditor(name, stored) {
     sketch.begin(kind && { kind, name: freeName(kind), points: [] });
     drawPanel();
     panel.querySelector("[aria-pressed=true]")?.focus();
+  }
+
+  /** Call it after the click that ended the marking, which would take the focus back. */
+  function askForName() {
+    const row = panel.querySelector(".list > :last-child");
+    const input = row?.querySelector("input");
+    input?.focus();
+    input?.select();
+    row?.scrollIntoView({ block: "nearest" });
   }
 
   function freeName(kind) {

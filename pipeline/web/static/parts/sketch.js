@@ -22,7 +22,7 @@ export class Sketch {
   draft = null;
   element = el("div.stage", this.#backdrop, this.#sheet);
 
-  /** It changes `markings` in place, and then calls `onChange`. */
+  /** It changes `markings` in place, and then calls `onChange`, with true if one was added. */
   constructor(markings, onChange) {
     Object.assign(this, { markings, onChange });
     new ResizeObserver(() => this.draw()).observe(this.element);
@@ -50,7 +50,7 @@ export class Sketch {
     if (!this.draft || this.draft.points.length < (this.draft.kind === "ignore" ? 3 : 2)) return;
     this.markings.push(this.draft);
     this.begin(null);
-    this.onChange();
+    this.onChange(true);
   }
 
   draw() {

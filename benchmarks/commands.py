@@ -17,6 +17,7 @@ import cv2
 from benchmarks.footage import film_video, lengthen
 from benchmarks.matcher import simulate
 from benchmarks.measure import CROSSCAM, measure
+from benchmarks.replay import PARSE
 from pipeline.simulator import high_street
 from pipeline.simulator.city import City
 from pipeline.simulator.film import Town
@@ -36,7 +37,6 @@ SMALL_AND_LARGE = {
 """Pictures; times ten seconds of video; minutes of 30 cameras; cameras."""
 CLIP_S, CLIP_SIZE = 10, (640, 360)
 TABLES = ("sightings", "journeys", "counts", "turns", "peak-hours", "travel-times", "od")
-PARSE = "import json, sys; print(sum(1 for line in open(sys.argv[1], 'rb') if json.loads(line)))"
 
 Timing = tuple[str, float, float | None]
 """What was timed, its seconds and its peak MB. A group's first is its baseline."""

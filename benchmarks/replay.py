@@ -1,4 +1,4 @@
-"""`replay` and `export` on files of sightings, beside a Python script that only parses the same file."""
+"""`replay` on files of sightings, beside a Python script that only parses the same file."""
 
 import argparse
 import sys
@@ -16,18 +16,11 @@ def main() -> None:
     for path in parser.parse_args().files:
         parsing = measure(sys.executable, "-c", PARSE, path)
         print(f"{path}: {int(parsing.output):,} sightings, parsed in {parsing.seconds:.2f} s")
-        with tempfile.TemporaryDirectory() as scratch:
-            commands = {
-                "replay": ("replay", path, "--out", Path(scratch, "run")),
-                "replay --live": ("replay", path, "--out", Path(scratch, "live"), "--live"),
-                "export sightings": ("export", Path(scratch, "run"), "sightings", "--to", Path(scratch, "export")),
-                "export journeys": ("export", Path(scratch, "run"), "journeys", "--to", Path(scratch, "export")),
-                "graph": ("graph", Path(scratch, "run")),
-            }
-            for name, arguments in commands.items():
-                took = measure(CROSSCAM, *arguments)
-                rate = f"{int(parsing.output) / took.seconds:,.0f} a second, x{took.seconds / parsing.seconds:.0f}"
-                print(f"  {name}: {took.seconds:.1f} s, {rate}, {took.peak_mb:.0f} MB", flush=True)
+        for options in ([], ["--live"]):
+            with tempfile.TemporaryDirectory() as run:
+                took = measure(CROSSCAM, "replay", path, "--out", run, *options)
+            rate = f"{int(parsing.output) / took.seconds:,.0f} a second, x{took.seconds / parsing.seconds:.0f}"
+            print("  replay", *options, f"{took.seconds:.1f} s, {rate}, {took.peak_mb:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -261,7 +261,7 @@ def test_records_that_come_again_change_nothing():
 
 def test_camera_with_a_clock_years_ahead_holds_nothing_up_and_fills_no_memory():
     sightings = corridor(vehicles=300, duration_s=3000)
-    strays = [msgspec.structs.replace(each, id=f"z{each.id}", camera="z", end=each.end + 3e8) for each in sightings]
+    strays = [msgspec.structs.replace(shifted(each, 3e8), id=f"z{each.id}", camera="z") for each in sightings]
     matcher = Matcher()
     assert right(matcher.consume(each for pair in zip(strays, sightings, strict=True) for each in pair)) > 520
     assert len(matcher.waiting) < 400
@@ -328,7 +328,7 @@ def test_any_log_gives_whole_journeys_and_a_graph(corridor_graph, warm, records)
     models, matcher = corridor(vehicles=4, cameras="a"), Matcher().start_from(corridor_graph if warm else {})
     sightings = [
         msgspec.structs.replace(
-            models[vehicle], id=str(at), camera=camera, start=0, end=end_s, path=None if still else UP[::-1]
+            models[vehicle], id=str(at), camera=camera, start=max(end_s - 300, 0), end=end_s, path=None if still else UP[::-1]
         )
         for at, (camera, end_s, vehicle, still) in enumerate(records)
     ]

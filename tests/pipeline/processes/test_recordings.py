@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from pipeline.machine import bench
 from pipeline.processes import shares
 from pipeline.processes.recordings import working
-from pipeline.runs import bench
 from tests.videos import CLIPS
 from topology.sighting import Record
 from workers import rig

@@ -95,7 +95,7 @@ def _film(folder: Path, span_s: tuple[float, float], on_frame: Callable[[], None
 def _follow(store: Connection, folder: Path, setup: Setup) -> Survey:
     survey = plan_survey([str(folder / "videos")], None)
     adopt(store, folder, survey)
-    take_stills(store, survey, still_engine(setup))
+    take_stills(store, survey, still_engine(setup), setup.cores)
     watch(store, setup, [], quiet=True)
     match_in_two_passes(store, [], quiet=True)
     return survey

@@ -29,7 +29,7 @@ def run_recordings(survey: Survey, folder: Path, setup: Setup, *, annotated: boo
         set_start(store, graph)
         adopt(store, folder, survey)
         print_timelines(survey)
-        take_stills(store, survey, engine)
+        take_stills(store, survey, engine, setup.cores)
         began = time.monotonic()
         effort = watch(store, setup, survey.hints)
         match_in_two_passes(store, survey.hints)

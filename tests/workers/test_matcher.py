@@ -328,7 +328,12 @@ def test_any_log_gives_whole_journeys_and_a_graph(corridor_graph, warm, records)
     models, matcher = corridor(vehicles=4, cameras="a"), Matcher().start_from(corridor_graph if warm else {})
     sightings = [
         msgspec.structs.replace(
-            models[vehicle], id=str(at), camera=camera, start=max(end_s - 300, 0), end=end_s, path=None if still else UP[::-1]
+            models[vehicle],
+            id=str(at),
+            camera=camera,
+            start=max(end_s - 300, 0),
+            end=end_s,
+            path=None if still else UP[::-1],
         )
         for at, (camera, end_s, vehicle, still) in enumerate(records)
     ]

@@ -1,4 +1,4 @@
-"""Every GPU test and benchmark, in under five minutes."""
+"""Every GPU test and benchmark."""
 
 import argparse
 import json

@@ -83,11 +83,17 @@ def crosscam(
     """Follow vehicles from camera to camera, without number plates. Start with `crosscam demo`."""
 
 
+def _skip_last_collection() -> None:
+    """Unless torch is loaded: its compiler's bindings would print a page about what they take for leaks."""
+    if "torch" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Searching the libraries' objects for cycles, as they are imported and again at exit, would double a short command.
     gc.set_threshold(YOUNG_OBJECTS)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     app()

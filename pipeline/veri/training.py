@@ -47,6 +47,8 @@ class PathExamples:
 def train(veri: Veri, looks: Looks, steps: int) -> Trained:
     """`looks` are the training split's. Each of five stages takes so many steps."""
     torch.manual_seed(0)
+    # The batches are too small to share, and threads that wait for a busy core would make it several times slower.
+    torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     rng, networks = np.random.default_rng(0), ShenNetworks(looks.embeddings.shape[1])
     networks.mean += torch.from_numpy(looks.embeddings.mean(0))

@@ -103,7 +103,7 @@ def live(cameras: int, scratch: Path) -> Iterator[Timing]:
         yield _started("run", scratch, "/readyz", "run", alone, "--out", scratch / "alone")
         yield _started("matcher", scratch, "/readyz", "matcher", site, "--out", scratch / "run")
         yield _started("worker", scratch, "/readyz", "worker", site, "--spool", scratch / "spool")
-        yield timed("check", "check", site)
+        yield timed("check", "check", site, "--to", scratch / "snapshots")
 
 
 def _clip(scratch: Path) -> Path:

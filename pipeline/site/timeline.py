@@ -42,6 +42,7 @@ def lay_out(camera: str, recordings: list[Recording], zone: ZoneInfo, start: dat
     clock, stamped = _stamped(sorted(recordings, key=lambda each: name_order(each.path)), zone)
     stretches: list[tuple[float, list[Piece]]] = []
     seen: dict[str, Recording] = {}
+    _refuse_bare_streams(recordings)
     notes, end_s = _notes_on_rates(camera, recordings), -math.inf
     for stamp_s, recording in stamped:
         duration_s, from_s = recording.facts.duration_s, 0.0
@@ -68,12 +69,15 @@ def lay_out(camera: str, recordings: list[Recording], zone: ZoneInfo, start: dat
     return replace(timeline.starting_at(unix_time(start, zone)), clock=Clock.GIVEN) if start else timeline
 
 
-def _notes_on_rates(camera: str, recordings: list[Recording]) -> list[str]:
+def _refuse_bare_streams(recordings: list[Recording]) -> None:
     if bare := next((each for each in recordings if each.facts.is_bare), None):
         raise InputError(
             f"{bare.path} has no time stamps, so its times would be a guess. "
             "If it has N frames a second, run `ffmpeg -r N -i FILE FILE.mp4`, and use that file."
         )
+
+
+def _notes_on_rates(camera: str, recordings: list[Recording]) -> list[str]:
     if (fps := min(each.facts.fps for each in recordings)) < AMPLE_FPS:
         return [f"{camera} has only {fps:.2g} frames a second, so it will miss vehicles. Tracking needs {AMPLE_FPS}."]
     return []
